@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from numbers import Real
 from typing import Any
 
+import numpy as np
+
 
 def listed(names: Iterable[Any], most: int = 12) -> str:
     """Return names in quotes, for a message."""
@@ -55,3 +57,11 @@ def tell(message: str) -> None:
     while frame and frame.f_globals.get("__name__", "").startswith("lessons."):
         frame, depth = frame.f_back, depth + 1
     warnings.warn(message, UserWarning, stacklevel=depth)
+
+
+def generator(seed: Any) -> np.random.Generator:
+    """Return the random stream of a seed; a fresh one for None."""
+    try:
+        return np.random.default_rng(seed)
+    except (TypeError, ValueError):
+        raise ValueError(f"seed must be a whole number, 0 or more, not {seed!r}.") from None

@@ -1,0 +1,132 @@
+"""Wald and profile-likelihood bounds for a combination of coefficients, c @ beta."""
+
+import numpy as np
+from scipy.optimize import linprog
+
+from lessons.blocks import in_blocks
+from lessons.fits import Fits
+from lessons.solver import MAX_STEPS, Array, pick, solve
+
+SIDES = np.array([-1.0, 1.0])
+MOST_WORK = 1e12  # values x rows x coefficients squared: several minutes
+
+
+def unbounded(fits: Fits, c: Array) -> Array:
+    """Return whether c @ beta can fall, and whether it can rise, for ever at no cost in fit.
+
+    That happens along a direction which leaves the mean of every count above zero as it is, and
+    raises the mean of no zero: a group of zeros is fitted better and better as its mean falls.
+    """
+    answer = np.zeros((len(c), 2), dtype=bool)
+    length = np.linalg.norm(c, axis=1)
+    # A flat direction shows as a huge standard error, so most fits need no closer look.
+    suspects = np.flatnonzero(fits.estimate(c)[1] > 5 * length * np.sqrt(fits.scale))
+    for group in [suspects] if len(fits.beta) == 1 else suspects[:, None]:
+        if not group.size:
+            continue
+        batch = fits.batch.take(group[:1])
+        X = batch.design.X.reshape(batch.design.n, -1)
+        used = batch.weighted(np.ones_like(batch.y))[0] > 0
+        counted = X[used & (batch.y[0] > 0)]
+        values, vectors = np.linalg.eigh(counted.T @ counted)
+        free = vectors[:, values <= 1e-12 * max(values[-1], 1)]
+        if not free.size:
+            continue
+        zeros = np.unique((X[used & (batch.y[0] == 0)] @ free).round(9), axis=0)
+        aims = (c[group] @ free / length[group, None]).round(7)
+        aims = (aims / np.maximum(np.linalg.norm(aims, axis=1, keepdims=True), 1e-7)).round(7)
+        aims, position = np.unique(aims, axis=0, return_inverse=True)
+        found = [[_can_rise(side * aim, zeros) for side in SIDES] for aim in aims]
+        answer[group] = np.array(found)[position.ravel()]
+    return answer
+
+
+def _can_rise(aim: Array, zeros: Array) -> bool:
+    """Return whether some direction raises the aim and raises none of the zeros' means."""
+    if (zeros @ aim <= 0).all():
+        return bool(aim.any())
+    if len(aim) == 1:
+        return False
+    return bool(linprog(-aim, zeros, np.zeros(len(zeros)), bounds=(-1, 1)).fun < -1e-6)
+
+
+def wald(fits: Fits, c: Array, level: float) -> Array:
+    """Return the estimate plus and minus z* standard errors, as columns (lower, upper)."""
+    estimate, se = fits.estimate(c)
+    se = np.where(unbounded(fits, c).any(axis=1), np.inf, se)
+    return estimate[:, None] + SIDES * fits.critical(level) * se[:, None]
+
+
+def profile(fits: Fits, c: Array, level: float) -> Array:
+    """Return the two values at which the deviance has risen by scale * z*^2."""
+    position = np.arange(len(c))
+    if len(fits.beta) == 1:  # rows of one group ask the same question
+        c, position = np.unique(c, axis=0, return_inverse=True)
+    design = fits.batch.design
+    if len(c) * design.n * design.p**2 > MOST_WORK:
+        raise ValueError(
+            f"Profile intervals for {len(c):,} values, from {design.n:,} rows and {design.p} "
+            'coefficients, would take too long. Ask for fewer, or use method="wald".'
+        )
+    bounds = np.where(unbounded(fits, c), SIDES * np.inf, np.nan)
+    estimate, se = fits.estimate(c)
+    bounds[se == 0] = estimate[se == 0, None]
+    rows, sides = np.nonzero(np.isnan(bounds) & (se > 0)[:, None])
+
+    def work(block: Array) -> Array:
+        which, sign = rows[block], SIDES[sides[block]]
+        return sign * _upper_root(fits.take(which), sign[:, None] * c[which], level)
+
+    if rows.size:
+        bounds[rows, sides] = in_blocks(work, len(rows), design.cells)
+    return bounds[position.ravel()]
+
+
+def _upper_root(fits: Fits, c: Array, level: float) -> Array:
+    """Walk up from the estimate, refitting with c @ beta held, until the deviance hits its cutoff.
+
+    The square root of the rise in deviance is nearly a straight line, so Newton's method on it
+    needs about three refits. The first step is the Wald bound.
+    """
+    batch, beta, scale = fits.batch, fits.beta, fits.scale
+    goal, (inside, se) = fits.critical(level), fits.estimate(c)
+    peak = batch.loglik(beta)
+    path = (c[:, None, :] @ fits.cov)[:, 0] / se[:, None] ** 2
+    move, outside = goal * se, np.full(len(c), np.inf)
+    roots, active = np.full(len(c), np.nan), np.arange(len(c))
+    for iteration in range(MAX_STEPS):
+        start = beta + batch.shortened(beta, move[:, None] * path, reach=2 + iteration)
+        beta, pull, path, _ = solve(batch, start, hold=c)
+        value = np.vecdot(c, beta)
+        height = np.sqrt(np.maximum(2 * (peak - batch.loglik(beta)) / scale, 0))
+        inside = np.where(height < goal, value, inside)
+        outside = np.where(height < goal, outside, value)
+        move = (goal - height) * height * scale / np.maximum(-pull, 1e-100)
+        going = np.abs(goal - height) > 1e-4 + 1e-15 * np.abs(peak) / scale
+        roots[active[~going]] = (value + move)[~going]
+        # On a plateau, or past a value already tried, halve the gap in place of Newton's step.
+        lost = (height < 1e-3) | (value + move <= inside) | (value + move >= outside)
+        move = np.where(lost, np.minimum((inside + outside) / 2 - value, goal * se), move)
+        if not going.any():
+            break
+        if not going.all():
+            batch, peak, scale = batch.take(going), pick(peak, going), pick(scale, going)
+            active, beta, c, path, se, move, inside, outside = (
+                values[going] for values in (active, beta, c, path, se, move, inside, outside)
+            )
+    return roots
+
+
+def trusted(fits: Fits, c: Array, level: float) -> Array:
+    """Return bounds for log means: Wald where it is known to cover, and profile elsewhere.
+
+    Wald falls short for a group of zeros, and for a negative binomial mean that rests on under
+    100 rows' worth of data. At most 100 p of the fitted rows can be such, however many there are.
+    """
+    bounds, design = wald(fits, c, level), fits.batch.design
+    doubtful = np.isinf(bounds).any(axis=1)
+    if fits.family == "negbin" and design.n * design.p**2 <= 2**20:
+        doubtful |= np.vecdot(c, c) / design.n > 1 / 100  # the leverage, on standardised columns
+    if doubtful.any():
+        bounds[doubtful] = profile(fits.take(doubtful), c[doubtful], level)
+    return bounds

@@ -1,0 +1,167 @@
+"""Checks on the columns that a model uses, for the faults that would change a fit in silence."""
+
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from lessons.arguments import listed
+
+LARGEST_COUNT = 10**9
+MISSING_CODES = (-99, -999, -9999)
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DATE = (
+    r"(?:[a-z]+,? )?(?:\d{1,4}[-/.] ?\d{1,2}[-/.] ?\d{1,4}"
+    rf"|\d\d?(?:st|nd|rd|th|\.)?[- /]?{_MONTH},?[- /]?\d{{2,4}}|{_MONTH}[- ]\d\d?\w*,? \d{{2,4}}"
+    rf"|{_MONTH}[- ]\d{{2,4}}|\d\d?[- ]{_MONTH}|(?:19|20)\d\d-(?:0\d|1[0-2])|\d\d?:\d\d)(?:[ T:].*)?"
+)
+# A number dressed up: 1,200 or 3,5 or 12% or $4 or 7 kg.
+_DRESSED = r"[$€£]? ?[-−+(]?[$€£]?\d[\d,.' \xa0\u202f]*\)? ?(?:%|[$€£]|[a-zµ°/²³]{1,4})?"
+_ID_NAME = r"(?i)(?:.*[ _.-])?(?:id|index|rownames|unnamed: ?\d+)|(?-i:.*[a-z]I[dD])"
+_TOTAL = r"(?i)\s*(?:grand |sub-?)?(?:totals?|sum|all)\b.*"
+
+
+def first(column: pd.Series, bad: Any) -> str:
+    """Return where the first bad value is and what it is, for a message."""
+    position = int(np.argmax(np.asarray(bad)))
+    value = column.iloc[position]
+    shown = repr(value) if isinstance(value, str) else f"{value}".removesuffix(".0")
+    return f"row {column.index[position]} has {shown}"
+
+
+def as_text(column: pd.Series) -> pd.Series:
+    """Return the values as text with tidy spaces. A blank is missing."""
+    codes, values = pd.factorize(column)
+    tidy = [" ".join(str(value).split()) or None for value in values]
+    return pd.Series(
+        np.array([*tidy, None], dtype=object)[codes], column.index, object, column.name
+    )
+
+
+def as_numbers(column: pd.Series, must: str = "numbers") -> pd.Series:
+    """Return a column as floats, or say which value is in the way."""
+    if column.dtype.kind not in "iufb":
+        column = as_text(column)
+    numbers = pd.to_numeric(column, errors="coerce").astype(float)
+    bad = column.notna() & ~np.isfinite(numbers)
+    if bad.any():
+        raise ValueError(
+            f"{column.name!r} must hold {must}, but {first(column, bad)}. Write it as a plain "
+            "number, such as 1200 or 3.5. If it marks a missing value, leave the cell empty."
+        )
+    return numbers
+
+
+def as_counts(column: pd.Series) -> pd.Series:
+    """Return a column of counts."""
+    must = "counts (0, 1, 2, ...)"
+    if pd.api.types.is_bool_dtype(column):
+        raise ValueError(f"{column.name!r} must hold {must}, but it holds True and False.")
+    counts = as_numbers(column, must)
+    for bad, advice in [
+        (counts < 0, "If that marks a missing value, leave the cell empty."),
+        (
+            (counts - counts.round()).abs() > 1e-8,
+            "If these are rates, model the counts behind them and give the effort as exposure.",
+        ),
+        (counts > LARGEST_COUNT, f"The limit is {LARGEST_COUNT:,}."),
+    ]:
+        if bad.any():
+            raise ValueError(
+                f"{column.name!r} must hold {must}, but {first(counts, bad)}. {advice}"
+            )
+    return counts.round()
+
+
+def as_exposure(column: pd.Series) -> pd.Series:
+    """Return a column of efforts."""
+    exposure = as_numbers(column)
+    if (exposure < 0).any():
+        raise ValueError(
+            f"The exposure {column.name!r} cannot be negative, but {first(exposure, exposure < 0)}."
+            " Give the effort itself, not its log, and leave a missing value empty."
+        )
+    return exposure
+
+
+def as_predictor(column: pd.Series, as_groups: bool, bare: bool) -> pd.Series:
+    """Return a predictor as numbers or as groups.
+
+    ``as_groups`` says that the formula wraps it in C(), and ``bare`` that it stands alone as a term.
+    """
+    name, kind = column.name, column.dtype.kind
+    if kind == "b" and not column.hasnans:
+        return column.astype(bool)
+    if kind in "iuf":
+        numbers = as_numbers(column)
+        coded = numbers.isin(MISSING_CODES)
+        if coded.any() and (numbers[~coded] >= 0).mean() > 0.9 and not as_groups:
+            raise ValueError(
+                f"In {name!r}, {first(numbers, coded)}, which looks like a code for a missing "
+                "value. Leave that cell empty."
+            )
+        whole = kind in "iu" and (as_groups or not bare) and not column.hasnans
+        return column.astype("int64") if whole else numbers
+    if (kind in "mM" or isinstance(column.dtype, pd.PeriodDtype)) and not bare:
+        return column  # as in date.dt.month
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        as_groups = True
+        labels = column.cat.remove_unused_categories().cat.categories
+        if not any(isinstance(label, str) for label in labels):
+            return column
+    text = as_text(column)
+    uses = text.value_counts(sort=False)
+    labels = pd.Series(uses.index, dtype=object)
+    if not as_groups:
+        share = uses.to_numpy() / uses.sum()
+        if kind == "m" or share[labels.str.fullmatch(_DATE, flags=re.I)].sum() > 0.5:
+            raise ValueError(
+                f"{name!r} holds dates or times ({first(text, text.notna())}), and each would "
+                "become a group. For a trend, make a column of days since the first date. "
+                "For groups, wrap the name in C()."
+            )
+        plain = pd.to_numeric(labels, errors="coerce").notna()
+        dressed = labels.str.fullmatch(_DRESSED)
+        if share[plain].sum() >= 0.5 or share[dressed].sum() > 0.5 or labels.empty:
+            return as_numbers(text, "numbers (or be wrapped in C() to make groups)")
+    twins = labels[labels.str.casefold().duplicated(keep=False)]
+    if len(twins):
+        raise ValueError(
+            f"{name!r} has labels that differ only in capitals: {listed(sorted(twins, key=str.lower))}"
+            ". Spell each group one way, or rename them if they are different groups."
+        )
+    order = as_text(column.cat.categories.to_series()) if hasattr(column, "cat") else sorted(labels)
+    return text.astype(pd.CategoricalDtype(pd.Series(order).dropna().unique()))
+
+
+def refuse_identifier(column: pd.Series, as_groups: bool) -> None:
+    """Refuse a predictor that only names its row, or that never changes."""
+    distinct, name = column.nunique(), column.name
+    if distinct == 1:
+        raise ValueError(
+            f"{name!r} is the same in every row used ({column.iloc[0]}), so its effect cannot be "
+            "estimated. Take it out of the formula."
+        )
+    numbered = column.dtype.kind in "iuf" and re.fullmatch(_ID_NAME, str(name))
+    if (as_groups and distinct > 0.9 * len(column)) or (numbered and not as_groups):
+        raise ValueError(
+            f"{name!r} looks like an ID column, with {distinct:,} different values in "
+            f"{len(column):,} rows. An ID predicts nothing about a new row: take it out of the "
+            "formula, or rename it if it is a quantity."
+        )
+
+
+def refuse_total_row(data: pd.DataFrame, counts: pd.Series) -> None:
+    """Refuse a row that adds up the others."""
+    for position in np.flatnonzero((2 * counts == counts.sum()) & (counts > 0))[-2:]:
+        row = data.iloc[position]
+        labelled = any(re.fullmatch(_TOTAL, str(value)) for value in [row.name, *row])
+        numbers = data.select_dtypes("number")
+        sums = np.isclose(2 * numbers.iloc[position].astype(float), numbers.sum().astype(float))
+        if labelled or (position == len(data) - 1 > 3 and sums.sum() > 1 and sums.all()):
+            raise ValueError(
+                f"Row {row.name} looks like a total: its {counts.name!r} is the sum of the other "
+                "rows. Remove it and fit again."
+            )

@@ -1,0 +1,73 @@
+"""How well a model fits its own rows."""
+
+import numpy as np
+import pandas as pd
+from statsmodels.genmod.generalized_linear_model import GLMResults
+
+from lessons.fitted import fitted
+
+
+def augment(fit: GLMResults) -> pd.DataFrame:
+    """Return the fitted rows, each with its fitted mean, residual and influence.
+
+    Parameters
+    ----------
+    fit : GLMResults
+        From ``fit_counts``, or a plain Poisson ``smf.glm(...).fit()``.
+
+    Returns
+    -------
+    DataFrame
+        The data, and these columns as R defines them: ``eta`` and ``eta_se`` (the log mean and
+        its standard error), ``mu``, ``resid`` (the deviance residual), ``hat`` (leverage),
+        ``sigma`` (the residual SD without that row), ``cooks_d`` and ``std_resid``. A data column
+        with one of those names is kept, with ``_data`` added to its name.
+
+    Examples
+    --------
+    >>> fit = lessons.fit_counts("Minerab ~ Eucs", lessons.load("nminer"), family="poisson")
+    >>> lessons.augment(fit)[["Eucs", "Minerab", "mu", "resid", "hat"]].head(2).round(3)
+       Eucs  Minerab     mu  resid    hat
+    0     2      0.0  0.523 -1.023  0.035
+    1    10      0.0  1.302 -1.613  0.040
+    """
+    own = fitted(fit)
+    fits, rows, y = own.fits, own.rows(), own.model.endog
+    eta, se = fits.estimate(rows.c)
+    mu, family = np.exp(eta + rows.offset), own.model.family
+    resid, variance = family.resid_dev(y, mu), family.variance(mu)
+    hat = se**2 / fits.scale * mu**2 / variance
+    n, p = rows.c.shape
+    # A negative binomial's scale only widens its intervals; it is not a dispersion.
+    dispersion = fits.scale if fits.family == "quasipoisson" else 1
+    slack = np.where(hat < 1 - 1e-9, 1 - hat, np.nan)  # a row that fits itself has no residual
+    spare = np.maximum((resid**2).sum() - np.nan_to_num(resid**2 / slack), 0)
+    added = rows.table(
+        eta=eta + rows.offset,
+        eta_se=se,
+        mu=mu,
+        resid=resid,
+        hat=hat,
+        sigma=np.sqrt(spare / (n - p - 1 or np.nan)),
+        cooks_d=(y - mu) ** 2 / variance * hat / (slack**2 * dispersion * p),
+        std_resid=resid / np.sqrt(slack * dispersion),
+    )
+    data = own.data.rename(columns={name: f"{name}_data" for name in added})
+    return data.assign(**{name: added[name].to_numpy() for name in added})
+
+
+def pearson_dispersion(fit: GLMResults) -> float:
+    """Return the variance of the counts as a multiple of what the model expects.
+
+    Parameters
+    ----------
+    fit : GLMResults
+        To ask whether Poisson holds, pass a Poisson fit.
+
+    Examples
+    --------
+    >>> fit = lessons.fit_counts("Minerab ~ Eucs", lessons.load("nminer"), family="poisson")
+    >>> round(lessons.pearson_dispersion(fit), 2)
+    2.33
+    """
+    return float(fit.pearson_chi2 / fit.df_resid)

@@ -1,0 +1,180 @@
+"""Reading a formula: which columns it uses, and whether it means what it seems to."""
+
+import ast
+import difflib
+import keyword
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import patsy
+import patsy.builtins
+from patsy.parse_formula import parse_formula
+
+from lessons.arguments import listed
+
+FUNCTIONS = {"np": np, "log": np.log, "log10": np.log10, "sqrt": np.sqrt, "exp": np.exp}
+_TEXT = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
+
+
+def quoted(name: str) -> str:
+    """Return a column's name as a formula needs it."""
+    plain = name.isidentifier() and unicodedata.is_normalized("NFKC", name)
+    return name if plain and not keyword.iskeyword(name) else f"Q({name!r})"
+
+
+@dataclass
+class Formula:
+    """A formula, and the columns that it uses."""
+
+    text: str
+    response: str = ""
+    predictors: list[str] = field(default_factory=list)
+    bare: set[str] = field(default_factory=set)  # predictors that stand alone as a term
+    grouped: set[str] = field(default_factory=set)  # predictors wrapped in C()
+
+
+def read_formula(text: str, data: pd.DataFrame, names: Mapping[str, Any]) -> Formula:
+    """Return what a formula uses. ``names`` holds the functions and constants it may call on."""
+    if not isinstance(text, str) or "~" not in text:
+        raise ValueError(f'Write the formula as "count ~ predictor + predictor", not {text!r}.')
+    columns = [name for name in data.columns if isinstance(name, str)]
+    formula = Formula(_quote_odd_names(text, columns))
+    code = re.sub(_TEXT, "''", formula.text)
+    for pattern, advice in [
+        (r"\boffset\(", 'Take offset() out of the formula, and pass exposure="column".'),
+        (r"\(\s*1\b[^()]*\|", "Random effects are not fitted. Add up the rows of each cluster."),
+        (r"\^", "For a square, write x + I(x**2)."),
+        (r"[~+]\s*\.\s*($|[-+])", "Name each predictor in place of the dot."),
+    ]:
+        if re.search(pattern, code):
+            raise ValueError(f"The formula {text!r} uses notation from R. {advice}")
+    try:
+        tree = parse_formula(formula.text)
+        model = patsy.ModelDesc.from_formula(formula.text)
+        left, right = (
+            [ast.parse(f.code, mode="eval").body for term in side for f in term.factors]
+            for side in (model.lhs_termlist, model.rhs_termlist)
+        )
+    except (patsy.PatsyError, SyntaxError, AssertionError) as error:
+        raise ValueError(
+            f"Cannot read the formula {text!r}: {error}\nThe columns are {listed(columns)}."
+        ) from None
+    if len(left) != 1 or _name(left[0]) is None:
+        raise ValueError(
+            f"The left of ~ in {text!r} must be one column of counts, as it is. The model takes "
+            'the log for you. For a rate, pass exposure="column".'
+        )
+    if not model.rhs_termlist:
+        raise ValueError(f'{text!r} has nothing to estimate. For one mean, write "count ~ 1".')
+    formula.response = _columns_in(left[0], columns, {})[0]
+    for factor in right:
+        used = _columns_in(factor, columns, names)
+        formula.predictors += [name for name in used if name not in formula.predictors]
+        if _name(factor):
+            formula.bare.update(used)
+        elif isinstance(factor, ast.Call) and _name(factor.func) == "C" and factor.args:
+            formula.grouped.update(name for name in used if name == _name(factor.args[0]))
+    if formula.response in formula.predictors:
+        raise ValueError(f"{formula.response!r} is the count, so it cannot also be a predictor.")
+    _refuse_arithmetic(tree, data)
+    return formula
+
+
+def _quote_odd_names(text: str, columns: list[str]) -> str:
+    """Wrap names such as `tree count` in Q(), whether they come bare or in backticks."""
+    odd = [name for name in columns if quoted(name) != name and re.search(r"[^\W\d]", name)]
+    bare = "|".join(map(re.escape, sorted(odd, key=len, reverse=True))) or "(?!)"
+
+    def replace(match: re.Match[str]) -> str:
+        name = match["bare"]
+        if name is None:
+            return match[0] if match["ticked"] is None else quoted(match["ticked"])
+        words = re.findall(r"[^\W\d]\w*(?![\w(])", name)
+        if re.search(r"[-+*:/(]", name) and words and all(word in columns for word in words):
+            raise ValueError(
+                f"In the formula, {name} could be the column {name!r} or an expression in "
+                f"{listed(words)}. Write {quoted(name)} for the column, or space the expression "
+                "differently."
+            )
+        return quoted(name)
+
+    return re.sub(rf"`(?P<ticked>[^`]+)`|{_TEXT}|(?<![\w.])(?P<bare>{bare})(?!\w)", replace, text)
+
+
+def _name(node: ast.AST) -> str | None:
+    """Return the name that a piece of formula is, if it is just x or Q("x")."""
+    match node:
+        case ast.Name(name) | ast.Call(ast.Name("Q"), [ast.Constant(str(name))]):
+            return name
+    return None
+
+
+def _values(node: ast.AST) -> Iterator[str]:
+    """Yield the names in a piece of formula, other than those of the functions that it calls."""
+    if (name := _name(node)) is not None:
+        yield name
+        return
+    for child in ast.iter_child_nodes(node):
+        if not (isinstance(node, ast.Call) and child is node.func and isinstance(child, ast.Name)):
+            yield from _values(child)
+
+
+def _columns_in(factor: ast.AST, columns: list[str], names: Mapping[str, Any]) -> list[str]:
+    """Return the columns in one factor. A notebook's leftover variable never stands in for one."""
+    values = list(_values(factor))
+    used = [name for name in values if name in columns]
+    for name in reversed(values):
+        known = name in names or name in patsy.builtins.__all__ or name in ("int", "float", "str")
+        if name not in columns and (
+            not used or not known or isinstance(names.get(name), pd.Series | pd.DataFrame)
+        ):
+            raise no_column(name, columns)
+    if not used:
+        raise ValueError(f"The term {ast.unparse(factor)} uses no column. Take it out.")
+    return used
+
+
+def no_column(name: Any, columns: list[Any]) -> ValueError:
+    """Return the error for a column that is not there."""
+    spellings = {str(column).lower(): column for column in columns}
+    near = difflib.get_close_matches(str(name).lower(), spellings, n=1)
+    guess = f" Did you mean {spellings[near[0]]!r}?" if near else ""
+    return ValueError(f"The data has no column {name!r}.{guess} It has {listed(columns)}.")
+
+
+def _refuse_arithmetic(node: Any, data: pd.DataFrame) -> None:
+    """Refuse x**2, x*x, x/t and x - t, which a formula accepts but does not read as arithmetic."""
+
+    def pieces(part: Any) -> list[str]:
+        if part.type == "PYTHON_EXPR":
+            return [part.token.extra]
+        return [piece for child in part.args for piece in pieces(child)]
+
+    if len(node.args) == 2:
+        left, right = map(pieces, node.args)
+        single = len(left) == 1
+        numeric = single and data.dtypes.get(left[0], np.dtype(object)).kind in "iuf"
+        if (
+            (node.type == "**" and single)
+            or (node.type in ("*", ":") and left == right and single)
+            or (node.type == "/" and numeric)
+            or (node.type == "-" and not set(right) <= set(left))
+        ):
+            written = node.origin.relevant_code()
+            raise ValueError(
+                f"In a formula, {node.type} is not arithmetic, so {written} does not mean what it "
+                "seems to. Put arithmetic inside I(), as in I(x**2) or I(x - t)."
+            )
+    for child in node.args:
+        _refuse_arithmetic(child, data)
+
+
+def columns_used(spec: patsy.DesignInfo, columns: list[str]) -> list[str]:
+    """Return the columns that a fitted design was made from."""
+    factors = [ast.parse(f.code, mode="eval").body for term in spec.terms for f in term.factors]
+    return list(dict.fromkeys(name for f in factors for name in _values(f) if name in columns))

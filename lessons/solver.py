@@ -1,0 +1,192 @@
+"""Newton's method for many log-linear count models at once.
+
+Every array has a first axis that runs over the datasets of a batch. The model is
+log(mu) = X @ beta + offset, and a count has variance mu + alpha * mu**2.
+"""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+Array = np.ndarray
+
+# Newton's error is about the square of its last step, so this leaves 1e-10.
+LAST_STEP = 1e-5
+# A step is sure to raise the likelihood if it changes no log mean by more than 1.79.
+REACH = 1.5
+MAX_STEPS = 200
+
+
+class Design:
+    """A design matrix that the datasets share (n, p), or one for each (datasets, n, p).
+
+    The tolerances above expect columns that are unrelated and of about unit size.
+    """
+
+    def __init__(self, X: Array) -> None:
+        self.X, self.T = X, np.ascontiguousarray(X.mT)
+        self.n, self.p = X.shape[-2:]
+        self.shared = X.ndim == 2
+        self.longest_row = np.sqrt(np.einsum("...i,...i", X, X).max())
+        # With every product of two columns at hand, one multiplication serves the whole batch.
+        small = self.shared and self.n * self.p**2 <= 2**20
+        self.pairs = (X[:, :, None] * X[:, None, :]).reshape(self.n, -1) if small else None
+        self.cells = (self.n if small else self.n * self.p) + self.p**2
+
+    def times(self, beta: Array) -> Array:
+        """Return X @ beta."""
+        return beta @ self.T if self.shared else (beta[:, None, :] @ self.T)[:, 0]
+
+    def sums(self, values: Array) -> Array:
+        """Return X' @ values."""
+        return values @ self.X if self.shared else (values[:, None, :] @ self.X)[:, 0]
+
+    def gram(self, weights: Array) -> Array:
+        """Return X' W X."""
+        if self.pairs is not None:
+            return (weights @ self.pairs).reshape(-1, self.p, self.p)
+        return (self.T * weights[:, None, :]) @ self.X
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Datasets to fit. An array that they all share may have a first axis of length 1."""
+
+    design: Design
+    y: Array  # (datasets, n)
+    offset: Array | None = None  # (datasets, n)
+    weights: Array | None = None  # (datasets, n): how many times each row is used
+    alpha: Array | None = None  # (datasets, 1); None means Poisson
+
+    def take(self, which: Array) -> Self:
+        """Return some of the datasets."""
+        return replace(
+            self,
+            design=self.design if self.design.shared else Design(self.design.X[which]),
+            **{
+                name: pick(values, which)
+                for name in ("y", "offset", "weights", "alpha")
+                if (values := getattr(self, name)) is not None
+            },
+        )
+
+    def weighted(self, values: Array) -> Array:
+        """Count each row's value as many times as the row is used."""
+        return values if self.weights is None else values * self.weights
+
+    def eta(self, beta: Array) -> Array:
+        """Return the log means."""
+        eta = self.design.times(beta)
+        if self.offset is not None:
+            eta = eta + self.offset
+        # Nothing holds an unused row's mean down, and it must not overflow.
+        return eta if self.weights is None else np.minimum(eta, 300)
+
+    def loglik(self, beta: Array) -> Array:
+        """Return the part of the log-likelihood that depends on beta."""
+        eta = self.eta(beta)
+        cost = np.exp(eta)
+        if self.alpha is not None:
+            alpha = np.maximum(self.alpha, 1e-100)  # the limit at 0 is Poisson's
+            cost = (self.y + 1 / alpha) * np.log1p(alpha * cost)
+        return self.weighted(self.y * eta - cost).sum(axis=1)
+
+    def information(self, beta: Array) -> Array:
+        """Return the expected information, X' W X with W = mu**2 / variance."""
+        mu = np.exp(self.eta(beta))
+        weights = mu if self.alpha is None else mu / (1 + self.alpha * mu)
+        return self.design.gram(self.weighted(weights))
+
+    def derivatives(self, beta: Array) -> tuple[Array, Array]:
+        """Return the slope of the log-likelihood (the score) and its curvature."""
+        mu = self.eta(beta)
+        np.exp(mu, out=mu)
+        if self.alpha is None:
+            mu = self.weighted(mu)
+            score = self.design.sums(self.weighted(self.y)) - self.design.sums(mu)
+            return score, self.design.gram(mu)
+        damping = 1 / (1 + self.alpha * mu)
+        used = self.weighted(damping)
+        score = self.design.sums((self.y - mu) * used)
+        return score, self.design.gram(mu * damping * used * (1 + self.alpha * self.y))
+
+    def shortened(self, beta: Array, step: Array, reach: float = REACH) -> Array:
+        """Return each step, cut so that no mean that matters changes over exp(reach) times."""
+        long = np.flatnonzero(np.linalg.norm(step, axis=1) * self.design.longest_row > reach)
+        if not long.size:
+            return step
+        part = self.take(long)
+        eta, change = part.eta(pick(beta, long)), part.design.times(step[long])
+        excess = change / (reach + np.maximum(-3 - eta, 0))  # a mean near zero has room to rise
+        if part.alpha is not None:  # this likelihood also bends more as a large mean falls
+            excess = np.maximum(excess, -change / reach * (part.alpha * np.exp(eta) > 1))
+        if part.weights is not None:
+            excess *= part.weights > 0
+        step = step.copy()
+        step[long] /= np.maximum(excess.max(axis=1, keepdims=True), 1)
+        return step
+
+
+def pick(values: Array, which: Array) -> Array:
+    """Return the chosen datasets' values, or the one value that all datasets share."""
+    return values if len(values) == 1 else values[which]
+
+
+def ridge(information: Array) -> Array:
+    """Return an amount of information too small to tell from rounding error."""
+    return 1e-14 * np.einsum("bii->b", information) + 1e-20
+
+
+def divide(information: Array, vectors: Array) -> Array:
+    """Return inverse(information) @ vectors. The ridge keeps a flat direction finite."""
+    matrices = information + ridge(information)[:, None, None] * np.eye(information.shape[1])
+    if len(matrices) == 1:  # shared by the whole batch
+        return np.linalg.inv(matrices) @ vectors
+    return np.linalg.solve(matrices, vectors)
+
+
+class Solution(NamedTuple):
+    """The best coefficients; missing where Newton's method did not settle."""
+
+    beta: Array
+    pull: Array  # how fast the log-likelihood would rise with the held value
+    path: Array  # how beta would move with the held value
+    steps: int = 0
+
+
+def first_guess(batch: Batch) -> Array:
+    """Return coefficients from a weighted straight-line fit to the log counts."""
+    mu = batch.y + 0.5
+    weights = batch.weighted(mu)
+    target = np.log(mu) - (0 if batch.offset is None else batch.offset)
+    sums = batch.design.sums(weights * target)
+    return divide(batch.design.gram(weights), sums[:, :, None])[:, :, 0]
+
+
+def solve(batch: Batch, start: Array, hold: Array | None = None) -> Solution:
+    """Maximise each dataset's likelihood, keeping ``hold @ beta`` at its starting value."""
+    beta = start
+    for iteration in range(MAX_STEPS):
+        score, curvature = batch.derivatives(beta)
+        if iteration == 0:
+            active = np.arange(len(score))
+            best = Solution(score * np.nan, active * np.nan, score * np.nan)
+        if hold is None:
+            step = divide(curvature, score[:, :, None])[:, :, 0]
+        else:  # take out of the free step whatever would move the held value
+            step, path = divide(curvature, np.stack([score, hold], axis=2)).transpose(2, 0, 1)
+            drift, give = np.vecdot(hold, step), np.vecdot(hold, path)
+            best.pull[active], best.path[active] = drift / give, path / give[:, None]
+            step = step - path * (drift / give)[:, None]
+        # The second test ends the walk of a group of zeros towards minus infinity.
+        going = np.vecdot(step, step) > LAST_STEP**2
+        going &= np.vecdot(step, score) > LAST_STEP**2 + ridge(curvature)
+        beta = beta + batch.shortened(beta, step)
+        if not going.all():
+            best.beta[active[~going]] = beta[~going]
+            if not going.any():
+                break
+            active, beta, batch = active[going], beta[going], batch.take(going)
+            hold = None if hold is None else hold[going]
+    return best._replace(steps=iteration + 1)
