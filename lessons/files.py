@@ -4,6 +4,7 @@ import csv
 import io
 import os
 import re
+import unicodedata
 import zipfile
 import zlib
 from collections import Counter
@@ -23,6 +24,7 @@ from lessons.sheets import NUMBER, TOP, Grid, table_in
 MOST_BYTES = 100 * 2**20
 MOST_UNPACKED = 400 * 2**20
 MOST_CELLS = 60_000_000
+MOST_XLSX_CELLS = 20_000_000
 MOST_COLUMNS = 16_384
 # In order of preference: text that is valid UTF-8 is hardly ever anything else.
 ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252"]
@@ -106,11 +108,11 @@ def check_size(size: int) -> None:
         raise ValueError("The file is over the limit of 100 MB. Save just the columns you need.")
 
 
-def check_shape(height: int, width: int) -> None:
-    if height * width > MOST_CELLS or width > MOST_COLUMNS:
+def check_shape(height: int, width: int, most: int = MOST_CELLS) -> None:
+    if height * width > most or width > MOST_COLUMNS:
         raise ValueError(
             f"The sheet spans {height:,} rows and {width:,} columns, and the limit is "
-            f"{MOST_CELLS:,} cells in {MOST_COLUMNS:,} columns. Copy just the table to a new file."
+            f"{most:,} cells in {MOST_COLUMNS:,} columns. Copy just the table to a new file."
         )
 
 
@@ -140,7 +142,7 @@ def text_grid(content: bytes) -> Grid:
     text = str(min(matches, key=lambda match: ENCODINGS.index(match.encoding), default="\0"))
     if "\0" in text or text.startswith("%PDF"):
         raise ValueError(f"This is not CSV, TSV or xlsx, or it has a password. {SAVE_AGAIN}")
-    text = text.rstrip("\x1a").lstrip("\ufeff")
+    text = as_text(text).rstrip("\x1a").lstrip("\ufeff")
     if declared := re.match(r'"?sep=(.)[^\r\n]*', text, re.IGNORECASE):
         separator, text = declared[1], text[declared.end() :]
     else:
@@ -206,11 +208,14 @@ def check_workbook(archive: zipfile.ZipFile) -> None:
                 letters.add(cell[1])
                 height = max(height, int(cell[2]))
             last = max(letters, key=lambda column: (len(column), column))
-            check_shape(height, sum((code - 64) * 26**i for i, code in enumerate(last[::-1])))
+            width = sum((code - 64) * 26**i for i, code in enumerate(last[::-1]))  # AA is 27
+            check_shape(height, width, MOST_XLSX_CELLS)
 
 
 def as_text(value: Any) -> str:
-    """Return a workbook's cell as it would be written in a CSV file."""
+    """Return a value as it would be written in a CSV file."""
     if isinstance(value, float):
         return repr(value).removesuffix(".0")
-    return str(value).upper() if isinstance(value, bool) else str(value)
+    if isinstance(value, bool):
+        return str(value).upper()
+    return unicodedata.normalize("NFC", str(value))  # é can be stored in two ways

@@ -14,8 +14,8 @@ MISSING = {"", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "."}
 MISSING |= {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"}
 NUMBER = re.compile(r"[-+−]?[.,]?\d(?:[\d.,'’ \xa0\u202f]*)(?:[eE][-+]?\d+)?")
 UNIT = re.compile(
-    r"[(\[].*[)\]]|.*[%°/²³#].*|[kcmµ]?[mgls][23]?|ha|h|hrs?|min|yrs?|n|no\.?|-"
-    r"|(unit|count|number|individual|hour|minute|day|year|hectare|metre|meter)s?",
+    r"[(\[]\D.*[)\]]|[%#]|°.?|(\w+/|per )?([kcmµ]?[mgls][23²³]?|ha|h|hrs?|min|yrs?|n|no\."
+    r"|(unit|count|number|individual|hour|minute|day|year|hectare|metre|meter)s?)",
     re.IGNORECASE,
 )
 TOTAL = re.compile(
@@ -84,7 +84,7 @@ def as_numbers(texts: np.ndarray, decimal: str) -> np.ndarray:
             plain_texts = joined.replace(decimal, ".").split("\t")
             return np.array([text or "nan" for text in plain_texts], float).reshape(len(texts))
     thousands = f"[{'.,'.replace(decimal, '')}'’ \xa0\u202f]"
-    rest = rf"(?:[{decimal}]\d*)?(?:[eE][-+]?\d{{1,3}})?"
+    rest = rf"(?:[{decimal}]\d*)?(?:[eE](?:-\d+|\+?\d\d?))?"
     plain = re.compile(rf"[-+]?(?=[{decimal}]?\d)\d*{rest}").fullmatch
     fancy = re.compile(rf"[-+−]?(?:[1-9]\d{{0,2}}(?:{thousands}\d{{3}})+|\d+){rest}").fullmatch
 
@@ -210,7 +210,7 @@ def mark_units(grid: Grid, header: int, reasons: np.ndarray) -> None:
         return
     numeric = [any(map(NUMBER.fullmatch, column)) for column in grid.cells[top].T]
     words = [cell for cell in grid.cells[top[0], numeric] if cell not in MISSING]
-    if any(UNIT.fullmatch(word) for word in words if word != "-"):
+    if any(map(UNIT.fullmatch, words)):
         reasons[top[0]] = "units"
     elif len(words) > 1:
         raise ValueError(

@@ -143,6 +143,8 @@ def test_total_can_be_an_ordinary_label():
         ("g,y\nNone,1\nNA,2\nNa,4\n", "g", ["None", np.nan, "Na"]),
         ("g,y\na,NA\nb,2\nc,NA\n", "y", [np.nan, 2, np.nan]),
         ("x,y\n1,3\nfew,2\n2,4\n", "x", ["1", "few", "2"]),
+        ("g,y\na,n/a?\nb,2\n", "y", ["n/a?", "2"]),
+        ("g,y\ne\u0301,1\né,2\n", "g", ["é", "é"]),
         ("x,y\n1_0,3\ninf,2\n", "x", ["1_0", "inf"]),
         ("x,y\n1.125,3\n2.250,2\n", "x", [1.125, 2.25]),
         ("x;y\n1,125;3\n0,250;2\n", "x", [1.125, 0.25]),
