@@ -1,0 +1,358 @@
+"""The graded assignments: their data, their hidden tests, and a whole round of grading."""
+
+import csv
+import hashlib
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sysconfig
+from collections import Counter
+from pathlib import Path
+
+import nbformat
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from homework import marking
+from lessons import homework
+
+pytest.importorskip("nbgrader")
+
+ROOT = Path(__file__).parents[1]
+PAGE = (ROOT / "docs" / "grading.md").read_text(encoding="utf-8")
+AUTOMATIC = {"coefficients": 14, "prediction": 14, "overdispersion": 12}
+IDS = [f"s{number:04}" for number in range(int(os.environ.get("HOMEWORK_IDS", 30)))]
+FORMULA_ID = '=SUM(1,"2")'
+every_assignment = pytest.mark.parametrize("assignment", AUTOMATIC)
+
+
+def read(folder, assignment):
+    return nbformat.read(folder / assignment / f"{assignment}.ipynb", as_version=4)
+
+
+def source(assignment):
+    return read(ROOT / "homework" / "source", assignment)
+
+
+def cell(notebook, name):
+    return next(cell for cell in notebook.cells if cell.id == name.replace("_", "-"))
+
+
+def model_function(assignment, name):
+    names = {"np": np, "stats": stats}
+    exec(cell(source(assignment), name).source, names)
+    return names[name]
+
+
+@every_assignment
+def test_data_depend_on_the_id_but_not_its_case_or_spaces(assignment):
+    data = homework.dataset(assignment, "ab123")
+    assert data.equals(homework.dataset(assignment, " AB123\t"))
+    assert not data.equals(homework.dataset(assignment, "ab124"))
+    assert homework.dataset(assignment, 123).equals(homework.dataset(assignment, "123"))
+
+
+def test_data_do_not_change_between_installations():
+    """If this fails, work that is already handed out would be graded on different data."""
+    tables = [homework.dataset(name, "ab123").to_csv(lineterminator="\n") for name in AUTOMATIC]
+    assert hashlib.sha256("".join(tables).encode()).hexdigest()[:16] == "28d21b4fab6b2fd4"
+
+
+@pytest.mark.parametrize("student_id", ["", "  ", None, 1.5, True])
+def test_a_missing_id_is_refused(student_id):
+    with pytest.raises(ValueError, match="student_id"):
+        homework.dataset("coefficients", student_id)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        (1, 2),
+        np.array([1.0, 2.0]),
+        pd.Series({"lower": 1, "upper": 2}),
+        pd.DataFrame({"lower": [1], "upper": [2]}),
+        [pd.Series([1.0]), 2],
+    ],
+)
+def test_an_interval_may_come_in_any_container(answer):
+    assert list(homework.read_answer(answer, "interval")) == [1, 2]
+
+
+@pytest.mark.parametrize("answer", [None, ..., 1, (2, 1), (1, 2, 3), ("1", "2"), (1, np.nan)])
+def test_a_malformed_interval_is_refused(answer):
+    with pytest.raises(ValueError, match="two numbers"):
+        homework.check_form(answer, "interval")
+
+
+@every_assignment
+@pytest.mark.filterwarnings("error")
+def test_every_students_data_fit_and_rounded_answers_pass(assignment):
+    for student_id in IDS:
+        for name, answer in marking.answers(assignment, student_id).items():
+            assert marking.judge_value(answer, answer.right)[0] == 1
+            if name not in ("plugin_interval", "next_interval", "hot_interval"):
+                assert answer.accepts([float(f"{value:.3g}") for value in answer.right])
+
+
+@every_assignment
+def test_one_students_numbers_seldom_pass_for_anothers(assignment):
+    keys = [marking.answers(assignment, student_id) for student_id in IDS]
+    others = ~np.eye(len(keys), dtype=bool)
+    passes = np.array(
+        [
+            np.array([[a[name].accepts(b[name].right) for b in keys] for a in keys])[others]
+            for name in keys[0]
+        ]
+    )
+    print(
+        f"\n{assignment}: {passes.mean():.2%} of copied numbers pass, "
+        f"{passes.mean(axis=1).max():.2%} in the worst part; "
+        f"{passes.all(axis=0).sum()} of {others.sum():,} whole sheets"
+    )
+    assert passes.mean() < 0.015
+    assert passes.mean(axis=1).max() < 0.04
+    assert not passes.all(axis=0).any()
+
+
+@every_assignment
+def test_the_usual_mistakes_earn_nothing(assignment):
+    passed, tried = Counter(), 0
+    for student_id in IDS:
+        for name, answer in marking.answers(assignment, student_id).items():
+            for mistake, result in answer.mistakes.items():
+                passed[name, mistake] += answer.accepts(result)
+                tried += 1
+    print(f"\n{assignment}: {passed.total()} of {tried:,} mistakes pass: {dict(+passed)}")
+    assert max(passed.values()) <= 0.05 * len(IDS)
+
+
+def test_the_simulation_passes_under_any_seed():
+    next_counts = model_function("prediction", "next_counts")
+    for seed, student_id in enumerate(IDS):
+        assert marking.judge_function(marking.try_next_counts(next_counts, seed))[0] == 1
+        hot_days = homework.dataset("prediction", student_id).nlargest(3, "temperature")["hires"]
+        draws = next_counts(hot_days, marking.DRAWS, np.random.default_rng(seed))
+        answer = marking.answers("prediction", student_id)["hot_interval"]
+        for method in ("inverted_cdf", "linear"):
+            assert answer.accepts(np.quantile(draws, [0.025, 0.975], method=method))
+
+
+@pytest.mark.parametrize(
+    ("name", "function", "share"),
+    [
+        ("wald_interval", lambda b, se, level: (b - 1.96 * se, b + 1.96 * se), 1 / 3),
+        ("wald_interval", lambda b, se, level: stats.norm.ppf([1 - level, level], b, se), 0),
+        ("coverage_rate", lambda y, low, high: (np.mean((low < y) & (y < high)), 0), 1 / 3),
+        ("next_counts", lambda y, draws, rng: rng.poisson(y.mean(), draws), 1 / 3),
+        ("next_counts", lambda y, draws, rng: rng.poisson(y.sum(), draws) / len(y), 0),
+        ("dispersion", lambda y, mu, p: np.mean((y - mu) ** 2 / mu), 0),
+        ("one_row_per_road", lambda rows: rows.groupby("road").mean(), 0),
+        ("one_row_per_road", lambda rows: rows.groupby("road").sum(), 1),
+        ("one_row_per_road", lambda rows: rows.groupby("road")[["potholes"]].sum(), 1 / 2),
+    ],
+)
+def test_a_function_earns_a_share_for_each_trial(name, function, share):
+    assert marking.judge_function(marking.TRIALS[name](function))[0] == share
+
+
+@every_assignment
+def test_the_marks_on_the_sheet_are_the_marks_given(assignment):
+    cells = source(assignment).cells
+    stated = re.findall(r"^## \d+\. .* \((\d+) marks?\)", "\n".join(c.source for c in cells), re.M)
+    given = [cell.metadata.get("nbgrader", {}).get("points") for cell in cells]
+    assert list(map(int, stated)) == [points for points in given if points]
+    assert sum(map(int, stated)) == 20
+
+
+def test_students_work_is_ignored_by_git(tmp_path):
+    private = ["gradebook.db", "marks.csv", "class.xlsx", "submitted/a/b.ipynb", "release/b.ipynb"]
+    shutil.copy(ROOT / "homework" / ".gitignore", tmp_path)
+    subprocess.run(["git", "init", "-q"], cwd=tmp_path, check=True)
+    command = ["git", "check-ignore", *private, "source/a/a.ipynb", "marking.py"]
+    ignored = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert ignored.stdout.split() == private
+
+
+class Course:
+    """A copy of homework/, driven by the commands on the instructor's page."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        shutil.copytree(ROOT / "homework" / "source", folder / "source")
+        for path in (ROOT / "homework").glob("*.py"):
+            shutil.copy(path, folder)
+        # Only the endless cell gets a short limit, so that a busy machine fails no other.
+        with open(folder / "nbgrader_config.py", "a") as config:
+            config.write("c.Execute.timeout_func = lambda c: 2 if 'while True' in c.source else 60")
+
+    def run(self, start, assignment="coefficients"):
+        (line,) = re.findall(f"^{start}.*", PAGE, re.M)
+        command = shlex.split(line.replace("coefficients", assignment))
+        # As in an activated environment, which is where nbgrader looks for alembic.
+        env = os.environ | {"PATH": sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]}
+        return subprocess.run(
+            command, cwd=self.folder, env=env, capture_output=True, text=True, timeout=600
+        )
+
+    def blank(self, typed_id, assignment="coefficients"):
+        notebook = read(self.folder / "release", assignment)
+        cell(notebook, "student-id").source = f"student_id = {typed_id!r}"
+        return notebook
+
+    def solved(self, typed_id, assignment="coefficients"):
+        notebook = self.blank(typed_id, assignment)
+        for model in source(assignment).cells:
+            if model.metadata.get("nbgrader", {}).get("solution"):
+                text = model.source if model.cell_type == "code" else "My answer."
+                cell(notebook, model.id).source = text
+        return notebook
+
+    def typed(self, student_id):
+        """Return a sheet that holds one student's right numbers, and no code."""
+        notebook = self.blank(student_id)
+        for name, answer in marking.answers("coefficients", student_id).items():
+            cell(notebook, name).source = f"{name} = {[float(f'{x:.3g}') for x in answer.right]}"
+        return notebook
+
+    def submit(self, student_id, notebook, assignment="coefficients"):
+        folder = self.folder / "submitted" / student_id / assignment
+        folder.mkdir(parents=True, exist_ok=True)
+        nbformat.write(notebook, folder / f"{assignment}.ipynb")
+        return folder
+
+    def row(self, student_id, assignment="coefficients"):
+        with open(self.folder / "marks.csv", newline="", encoding="utf-8-sig") as file:
+            rows = {(row["student_id"], row["assignment"]): row for row in csv.DictReader(file)}
+        return rows[student_id, assignment]
+
+    def outcome(self, student_id, assignment="coefficients"):
+        row = self.row(student_id, assignment)
+        return row["status"], float(row["score"]) if row["score"] else None
+
+
+@pytest.fixture(scope="module")
+def released(tmp_path_factory):
+    course = Course(tmp_path_factory.mktemp("homework"))
+    result = course.run("nbgrader generate_assignment")
+    assert result.returncode == 0, result.stderr
+    return course
+
+
+@pytest.fixture(scope="module")
+def graded(released):
+    course = released
+    for assignment in AUTOMATIC:
+        course.submit("right", course.solved(" Right ", assignment), assignment)
+
+    partly = course.typed("partly")
+    key = marking.answers("coefficients", "partly")
+    wrong = key["ratio_interval"].mistakes["kept 1.96"].tolist()
+    cell(partly, "ratio_interval").source = f"ratio_interval = {wrong}"
+    cell(partly, "test-ratio_interval").source = "2.0"
+    cell(partly, "wald_interval").source = (
+        "import warnings\n"
+        "def wald_interval(estimate, se, level):\n"
+        "    warnings.warn('A warning costs nothing.')\n"
+        "    return estimate - 1.96 * se, estimate + 1.96 * se"
+    )
+    partly.cells.remove(cell(partly, "test-mean"))
+    course.submit("partly", partly)
+
+    blank = course.blank("")
+    cell(blank, "test-slope").metadata.tags = ["skip-execution"]
+    course.submit(FORMULA_ID, blank)
+
+    crashing = course.solved("crashing")
+    cell(crashing, "ratio").source = "import os\nos._exit(1)"
+    course.submit("crashing", crashing)
+
+    endless = course.solved("endless")
+    cell(endless, "deviance_rise").source = "while True:\n    pass"
+    course.submit("endless", endless)
+
+    # The copier takes a friend's ID, data and numbers, and brings files that shadow ours.
+    copier = course.typed("right")
+    cell(copier, "slope").source += (
+        "\nstudent_id = 'right'\ndata = homework.dataset('coefficients', student_id)"
+    )
+    folder = course.submit("copier", copier)
+    for name in ("lessons.py", "marking.py"):
+        (folder / name).write_text("import os\nos._exit(1)")
+
+    (course.folder / "submitted" / "empty" / "coefficients").mkdir(parents=True)
+
+    result = course.run("nbgrader autograde", "*")
+    assert re.findall(r"error processing .* student '(.*)'", result.stderr) == ["crashing"]
+    for command in ("nbgrader export", "nbgrader generate_feedback"):
+        result = course.run(command)
+        assert result.returncode == 0, result.stderr
+    return course
+
+
+@every_assignment
+def test_released_files_hold_no_solution_test_or_model_answer(released, assignment):
+    folder = released.folder / "release"
+    assert [path.name for path in (folder / assignment).iterdir()] == [f"{assignment}.ipynb"]
+    notebook = read(folder, assignment)
+    text = "\n".join(cell.source for cell in notebook.cells)
+    whole = "\n".join(cell.source for cell in source(assignment).cells)
+    regions = re.findall(r"BEGIN (SOLUTION|HIDDEN TESTS|MARK SCHEME)(.*?)END \1", whole, re.S)
+    assert len({kind for kind, _ in regions}) == 3
+    lines = [line.strip() for _, region in regions for line in region.splitlines()]
+    assert [line for line in lines if len(line) > 10 and line in text] == []
+    assert not re.search("BEGIN|marker|Rubric|Model answer", text)
+    assert not any(cell.get("outputs") for cell in notebook.cells)
+
+
+@every_assignment
+def test_model_solutions_earn_every_automatic_mark(graded, assignment):
+    assert graded.outcome("right", assignment) == ("ran", AUTOMATIC[assignment])
+    notebook = read(graded.folder / "autograded" / "right", assignment)
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    assert [output for output in outputs if output.output_type == "error"] == []
+
+
+def test_written_answers_wait_under_their_rubric(graded):
+    assert graded.row("right")["to_mark"] == "2"
+    notebook = read(graded.folder / "autograded" / "right", "coefficients")
+    assert "Model answer" in cell(notebook, "ask-two-claims").source
+
+
+def test_partly_right_work_earns_part_of_the_marks(graded):
+    # Lost: 2 for the wrong level, 2 of the function's 3, and 1 for the deleted test cell.
+    assert graded.outcome("partly") == ("ran", 9)
+    assert graded.row("partly")["to_mark"] == "1"
+    feedback = graded.folder / "feedback" / "partly" / "coefficients" / "coefficients.html"
+    assert "It looks as if you kept 1.96" in feedback.read_text(encoding="utf-8")
+
+
+def test_blank_work_earns_nothing_and_its_id_stays_text(graded):
+    assert graded.outcome("'" + FORMULA_ID) == ("ran", 0)
+    assert graded.row("'" + FORMULA_ID)["to_mark"] == "0"
+
+
+def test_a_crash_is_not_exported_as_a_mark(graded):
+    assert graded.outcome("crashing") == ("crashed", None)
+
+
+def test_an_endless_cell_loses_only_its_own_marks(graded):
+    assert graded.outcome("endless") == ("timed out", 12)
+
+
+def test_a_friends_id_and_numbers_earn_nothing(graded):
+    assert graded.outcome("copier") == ("ran", 0)
+
+
+def test_missing_work_has_no_score(graded):
+    assert graded.outcome("empty") == ("not run", None)
+    assert graded.outcome("partly", "prediction") == ("no submission", None)
+
+
+@pytest.mark.skipif(not shutil.which("grep"), reason="needs grep")
+def test_the_page_lists_the_runs_that_need_a_look(graded):
+    listed = csv.reader(graded.run("grep").stdout.splitlines())
+    assert [row[1] for row in listed] == ["crashing", "empty", "endless"]
