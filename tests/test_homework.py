@@ -194,6 +194,9 @@ class Course:
         command = shlex.split(line.replace("coefficients", assignment))
         # As in an activated environment, which is where nbgrader looks for alembic.
         env = os.environ | {"PATH": sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]}
+        # Without cached bytecode, every kernel would spend most of its time compiling imports.
+        if env.pop("PYTHONDONTWRITEBYTECODE", None):
+            env["PYTHONPYCACHEPREFIX"] = str(self.folder / "bytecode")
         return subprocess.run(
             command, cwd=self.folder, env=env, capture_output=True, text=True, timeout=600
         )
