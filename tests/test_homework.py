@@ -279,9 +279,8 @@ def graded(released):
 
     # The copier takes a friend's ID, data and numbers, and brings files that shadow ours.
     copier = course.typed("right")
-    cell(copier, "slope").source += (
-        "\nstudent_id = 'right'\ndata = homework.dataset('coefficients', student_id)"
-    )
+    borrowed = "\nstudent_id = 'right'\ndata = homework.dataset('coefficients', student_id)"
+    cell(copier, "slope").source += borrowed
     folder = course.submit("copier", copier)
     for name in ("lessons.py", "marking.py"):
         (folder / name).write_text("import os\nos._exit(1)")
