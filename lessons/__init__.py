@@ -13,13 +13,15 @@ _HOMES = {
     "prediction_intervals": "intervals",
     "augment": "diagnostics",
     "pearson_dispersion": "diagnostics",
-    "resampled_intervals": "simulations",
-    "holdout_intervals": "simulations",
+    "resampled_intervals": "resampling",
+    "holdout_intervals": "resampling",
     "coverage_study": "simulations",
+    "cluster_study": "simulations",
     "coverage": "scoring",
     "check": "exercises",
     "hint": "exercises",
     "solution": "exercises",
+    "Lab": "lab",
 }
 __all__ = list(_HOMES)
 

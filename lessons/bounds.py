@@ -117,6 +117,14 @@ def _upper_root(fits: Fits, c: Array, level: float) -> Array:
     return roots
 
 
+def deviance_rise(fits: Fits, c: Array, values: Array) -> Array:
+    """Return the profile of one fit: how much worse it gets when c @ beta is held at each value."""
+    (estimate,), (se,) = fits.estimate(c[None])
+    start = fits.beta + (values - estimate)[:, None] * (c @ fits.cov[0]) / se**2
+    beta = solve(fits.batch, start, hold=np.tile(c, (len(values), 1))).beta
+    return 2 * (fits.batch.loglik(fits.beta) - fits.batch.loglik(beta)) / fits.scale
+
+
 def trusted(fits: Fits, c: Array, level: float) -> Array:
     """Return bounds for log means: Wald where it is known to cover, and profile elsewhere.
 

@@ -44,6 +44,12 @@ def as_numbers(column: pd.Series, must: str = "numbers") -> pd.Series:
     """Return a column as floats, or say which value is in the way."""
     if column.dtype.kind not in "iufb":
         column = as_text(column)
+        dotted = column[column.str.contains(".", regex=False, na=False)]
+        if len(dotted) and dotted.str.fullmatch(r"[-+]?[1-9]\d{0,2}\.\d{3}").all():
+            raise ValueError(
+                f"In {column.name!r}, {first(dotted, [True])}, and the point could mark thousands "
+                "or decimals. Write thousands with no mark, or decimals with a fourth digit."
+            )
     numbers = pd.to_numeric(column, errors="coerce").astype(float)
     bad = column.notna() & ~np.isfinite(numbers)
     if bad.any():

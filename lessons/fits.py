@@ -64,7 +64,7 @@ def fit_batch(batch: Batch, family: str, adjusted: bool = True, start: Array | N
         batch = replace(batch, alpha=alpha)
         beta, scale = solve(batch, beta).beta, np.full(len(beta), n / df)
     elif family == "quasipoisson":
-        mu = np.maximum(np.exp(batch.eta(beta)), 1e-100)
+        mu = np.maximum(batch.mu(beta), 1e-100)
         scale = batch.weighted((batch.y - mu) * (batch.y / mu - 1)).sum(axis=1) / df
     else:
         scale, df = np.ones(len(beta)), np.inf

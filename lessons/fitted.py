@@ -12,7 +12,7 @@ from statsmodels.genmod.generalized_linear_model import GLM, GLMResults
 from lessons import columns
 from lessons.arguments import listed, one_of
 from lessons.fits import Fits, fit_batch
-from lessons.formulas import columns_used
+from lessons.formulas import column_name, columns_used
 from lessons.models import CountResults, checked_batch, refuse_undefined
 from lessons.solver import Array
 
@@ -62,6 +62,27 @@ class Fitted:
         if not isinstance(spec, patsy.DesignInfo):
             raise ValueError("New rows need a fit made from a formula. Use fit_counts or smf.glm.")
         return columns_used(spec, list(self.data))
+
+    @property
+    def response(self) -> str:
+        """The column of counts."""
+        return column_name(self.model.endog_names)
+
+    def is_grouped(self, name: str) -> bool:
+        """Return whether the formula takes a column as groups, and not as a quantity."""
+        factors = self.model.data.model_spec.factor_infos.values()
+        grouped = [column_name(info.factor.code) for info in factors if info.type == "categorical"]
+        return name in grouped or self.data[name].dtype.kind not in "iuf"
+
+    def typical(self) -> dict[str, Any]:
+        """Return a value for each predictor and the exposure: its commonest group, or its median."""
+        names = self.predictors() + ([self.exposure] if self.exposure else [])
+        return {
+            name: self.data[name].mode().iloc[0]
+            if self.is_grouped(name)
+            else self.data[name].quantile(0.5, interpolation="lower")
+            for name in names
+        }
 
     def rows(self, new: Any = None) -> Rows:
         """Return the fitted rows, or new ones."""

@@ -178,3 +178,11 @@ def columns_used(spec: patsy.DesignInfo, columns: list[str]) -> list[str]:
     """Return the columns that a fitted design was made from."""
     factors = [ast.parse(f.code, mode="eval").body for term in spec.terms for f in term.factors]
     return list(dict.fromkeys(name for f in factors for name in _values(f) if name in columns))
+
+
+def column_name(code: str) -> str:
+    """Return the column in x, Q("x") or C(x), and any other piece of formula as it is."""
+    match ast.parse(code, mode="eval").body:
+        case ast.Call(ast.Name("C"), [node, *_]) | node:
+            return _name(node) or code
+    return code

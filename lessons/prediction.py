@@ -9,7 +9,7 @@ from scipy import special
 from lessons.blocks import in_blocks
 from lessons.bounds import profile, unbounded
 from lessons.fits import Fits, draw_counts, fit_batch
-from lessons.solver import Array, Batch, pick, solve
+from lessons.solver import CEILING, Array, Batch, pick, solve
 
 LARGEST_COUNT = 1e15  # a float holds every whole number up to here; a bound past it is infinite
 
@@ -49,7 +49,7 @@ def mixture_quantile(share: Array, eta: Array, se: Array, alpha: Array, df: floa
         noise = 1 / (k + 1) + alpha[i] + alpha[i] ** 2
         vague, chance = spread[i] ** 2 > noise, np.empty((len(k), len(t)))
         a, b = i[~vague, None], i[vague, None]
-        mu = np.exp(np.minimum(eta[a] + se[a] * t, 300))
+        mu = np.exp(np.minimum(eta[a] + se[a] * t, CEILING))
         chance[~vague] = count_cdf(k[~vague, None], mu, alpha[a])
         log_means = _log_means_with_cdf(k[vague, None], alpha[b])
         chance[vague] = special.stdtr(df, (log_means - eta[b]) / se[b])
@@ -92,7 +92,7 @@ def refitted(
     batch: Batch, beta: Array, draws: int, rng: np.random.Generator, adjusted: bool = True
 ) -> Array:
     """Draw new counts from one fitted model and refit, many times. Return rows of (beta, alpha)."""
-    mu, key = np.exp(batch.eta(beta)), rng.integers(2**63)
+    mu, key = batch.mu(beta), rng.integers(2**63)
 
     def work(block: Array) -> Array:
         stream, shape = np.random.default_rng([key, block[0]]), (len(block), mu.size)
@@ -110,7 +110,9 @@ def next_counts(refits: Array, c: Array, offset: Array, rng: np.random.Generator
     """Draw one count at each new row from each refit. Return an array of (rows, refits)."""
     failed, refits = np.isnan(refits).any(axis=1), np.nan_to_num(refits)
     eta = c @ refits[:, :-1].T + offset[:, None]
-    return np.where(failed, np.nan, draw_counts(rng, np.exp(np.minimum(eta, 300)), refits[:, -1]))
+    return np.where(
+        failed, np.nan, draw_counts(rng, np.exp(np.minimum(eta, CEILING)), refits[:, -1])
+    )
 
 
 def middle(counts: Array, level: float, method: Any = "inverted_cdf") -> Array:
@@ -153,7 +155,9 @@ def _mend_zero_groups(bounds: Array, fits: Fits, c: Array, offset: Array, level:
     """Where a mean is estimated as 0, predict from the two ends of its profile interval."""
     flat = unbounded(fits, c).any(axis=1)
     if flat.any():
-        ends = np.clip(profile(fits.take(flat), c[flat], level) + offset[flat, None], -300, 300)
+        ends = np.clip(
+            profile(fits.take(flat), c[flat], level) + offset[flat, None], -CEILING, CEILING
+        )
         alpha = pick(fits.alpha * fits.scale, flat)
         bounds[flat] = _quantiles(ends, np.zeros(len(ends)), alpha, np.inf, level)
     return bounds

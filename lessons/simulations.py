@@ -1,164 +1,20 @@
-"""Measuring coverage: on resamples of a fit, on its held-out rows, and on a known truth."""
-
-from dataclasses import dataclass, replace
-from typing import Any
+"""Measuring coverage on simulated data, where the truth is known."""
 
 import numpy as np
 import pandas as pd
 from scipy import special
-from statsmodels.genmod.generalized_linear_model import GLMResults
 
 from lessons import bounds, prediction
 from lessons.arguments import as_level, generator, one_of, whole_number
-from lessons.blocks import CELLS, in_blocks
-from lessons.fits import draw_counts, fit_batch
-from lessons.fitted import fitted
-from lessons.intervals import CONFIDENCE, PREDICTION
+from lessons.blocks import in_blocks
+from lessons.fits import fit_batch, standardised
+from lessons.intervals import PREDICTION
 from lessons.solver import Array, Batch, Design
 
-LEAVE_ONE_OUT = 2**24  # rows squared times coefficients squared, up to which each row is refitted
 QUANTILE_METHODS = (
     "inverted_cdf averaged_inverted_cdf closest_observation interpolated_inverted_cdf hazen "
     "weibull linear median_unbiased normal_unbiased lower higher midpoint nearest"
 )
-
-
-def resampled_intervals(
-    fit: GLMResults,
-    term: str,
-    n_datasets: int = 100,
-    *,
-    source: Any = "rows",
-    level: float = 0.95,
-    method: str = "profile",
-    seed: int | None = None,
-) -> pd.DataFrame:
-    """Make many datasets from a fit, refit each, and return each one's interval for a term.
-
-    Parameters
-    ----------
-    fit : GLMResults
-        Its own estimate is the truth that the intervals try to cover.
-    term : str
-        The name of a coefficient, such as ``"Eucs"``.
-    n_datasets : int
-        Up to a million. The first datasets stay the same when you ask for more.
-    source : {"rows", "model"} or array
-        Resample the rows with replacement, or draw new counts from the fitted model. An array
-        holds the row numbers (from 0) of each dataset, and sets how many datasets there are.
-    level : float
-        0.95 or 95.
-    method : {"profile", "wald"}
-    seed : int, optional
-
-    Returns
-    -------
-    DataFrame
-        A row per dataset: ``estimate, lower, upper, covers``. A dataset that cannot be fitted has
-        missing bounds and does not cover.
-
-    Examples
-    --------
-    >>> fit = lessons.fit_counts("Minerab ~ Eucs", lessons.load("nminer"), family="poisson")
-    >>> runs = lessons.resampled_intervals(fit, "Eucs", 2000, source="model", seed=1)
-    >>> bool(0.93 < runs["covers"].mean() < 0.97)
-    True
-    """
-    level, find = as_level(level), CONFIDENCE[one_of("method", method, CONFIDENCE)]
-    n_datasets, key = whole_number("n_datasets", n_datasets), generator(seed).integers(2**63)
-    own = fitted(fit)
-    fits, c, design = own.fits, own.term(term), own.fits.batch.design
-    given = None
-    if not isinstance(source, str):
-        given, source = _row_numbers(source, design), "rows"
-    elif one_of("source", source, ("rows", "model")) == "model":
-        own.need_distribution("draw new counts")
-    mu = np.exp(fits.batch.eta(fits.beta))
-
-    def work(block: Array) -> Array:
-        rng, shape = np.random.default_rng([key, block[0]]), (len(block), design.n)
-        if source == "model":
-            again = fits.refit(y=draw_counts(rng, mu, fits.alpha[0], shape))
-        else:
-            rows = rng.integers(design.n, size=shape) if given is None else given[block]
-            cells = rows + design.n * np.arange(len(block))[:, None]
-            uses = np.bincount(cells.ravel(), minlength=np.prod(shape)).reshape(shape)
-            again = fits.refit(weights=uses.astype(float))
-        each = np.broadcast_to(c, again.beta.shape)
-        result = np.column_stack([again.estimate(each)[0], find(again, each, level)])
-        result[~np.isfinite(result[:, 1:]).any(axis=1)] = np.nan  # the data said nothing of it
-        return result
-
-    total = n_datasets if given is None else len(given)
-    estimate, lower, upper = in_blocks(work, total, 8 * design.cells).T
-    truth = c @ fits.beta[0]
-    covers = (lower <= truth) & (truth <= upper)
-    return pd.DataFrame({"estimate": estimate, "lower": lower, "upper": upper, "covers": covers})
-
-
-def _row_numbers(source: Any, design: Design) -> Array:
-    rows = np.atleast_2d(source)
-    if (
-        rows.ndim != 2
-        or rows.dtype.kind not in "iuf"
-        or not len(rows)
-        or rows.shape[1] <= design.p
-        or not np.isin(rows, np.arange(design.n)).all()
-    ):
-        raise ValueError(
-            f'source must be "rows", "model" or an array of row numbers from 0 to {design.n - 1}, '
-            f"with a line of more than {design.p} numbers for each dataset."
-        )
-    return rows.astype(int)
-
-
-def holdout_intervals(fit: GLMResults, *, level: float = 0.95) -> pd.DataFrame:
-    """Return each row's prediction interval, from a fit that has not seen the row.
-
-    Each row is left out in turn. Past 500 rows, or fewer for a large model, every tenth row is
-    left out together, in ten turns.
-
-    Parameters
-    ----------
-    fit : GLMResults
-        A Poisson or negative binomial fit.
-    level : float
-        0.95 or 95.
-
-    Returns
-    -------
-    DataFrame
-        ``observed, lower, upper`` for each fitted row. The bounds are missing where the other
-        rows say nothing about it, as for the only row of a group.
-
-    Examples
-    --------
-    >>> looms = lessons.load("warpbreaks")
-    >>> fit = lessons.fit_counts("breaks ~ wool + tension", looms, family="poisson")
-    >>> held = lessons.holdout_intervals(fit)
-    >>> print(lessons.coverage(held["observed"], held["lower"], held["upper"]))
-    64.8% of 54 (Monte Carlo error 6.5 points)
-    """
-    level, own = as_level(level), fitted(fit)
-    own.need_distribution("give a prediction interval")
-    rows, design = own.rows(), own.fits.batch.design
-    if design.n - design.p < 2:
-        raise ValueError("There are too few rows to leave one out. Use fewer predictors.")
-    singly = design.n <= 500 and (design.n * design.p) ** 2 <= LEAVE_ONE_OUT
-    singly |= 0.9 * design.n - design.p < 2
-    turn = np.arange(design.n) % (design.n if singly else 10)
-
-    def work(block: Array) -> Array:
-        held = turn == block[:, None]
-        again = own.fits.refit(weights=1.0 - held)
-        which = np.nonzero(held)[1]
-        ends = prediction.mixture(again, rows.c[which], rows.offset[which], level)
-        ends[bounds.unbounded(again, rows.c[which]).all(axis=1)] = np.nan
-        return np.column_stack([which, ends])
-
-    found = in_blocks(work, turn.max() + 1, design.cells if singly else CELLS)
-    _, lower, upper = found[np.argsort(found[:, 0])].T
-    return rows.table(observed=own.model.endog, lower=lower, upper=upper)
 
 
 def simulate_counts(rng: np.random.Generator, n_obs: int, rounded: bool = False) -> Array:
@@ -250,3 +106,48 @@ def coverage_study(
     cells = 3 * n_obs + (n_obs * draws // 10 if method == "bootstrap" else 0)
     columns = ["observed", "true_mu", "mu", "lower", "upper"]
     return pd.DataFrame(in_blocks(work, n_datasets, cells), columns=columns)
+
+
+def cluster_study(
+    n_datasets: int, *, sites: int = 20, visits: int = 10, seed: int | None = None
+) -> pd.DataFrame:
+    """Simulate repeated visits to sites, and make the slope's 95% interval in two ways.
+
+    A site's mean is exp(1 + 0.5 x + luck), with x spread evenly from -1 to 1 and luck drawn once
+    for the site from N(0, sd 0.5). Each visit is a Poisson count. The true slope is 0.5.
+
+    Parameters
+    ----------
+    n_datasets, sites, visits : int
+    seed : int, optional
+
+    Returns
+    -------
+    DataFrame
+        A row per dataset. ``visit_lower, visit_upper`` come from the default model with a row for
+        each visit, and ``site_lower, site_upper`` from the same with a row for each site.
+
+    Examples
+    --------
+    >>> runs = lessons.cluster_study(200, seed=1)
+    >>> bool(lessons.coverage(0.5, runs["visit_lower"], runs["visit_upper"]).rate < 0.8)
+    True
+    """
+    n_datasets, key = whole_number("n_datasets", n_datasets), generator(seed).integers(2**63)
+    sites, visits = whole_number("sites", sites, 4, 1000), whole_number("visits", visits, 1, 1000)
+    x = np.linspace(-1, 1, sites)
+
+    def slope_bounds(x: Array, y: Array) -> Array:
+        design, basis = standardised(np.column_stack([np.ones_like(x), x]))
+        fits = fit_batch(Batch(design, y), "negbin")
+        return bounds.profile(fits, np.tile(basis[1], (len(y), 1)), 0.95)
+
+    def work(block: Array) -> Array:
+        rng = np.random.default_rng([key, block[0]])
+        mu = np.exp(1 + 0.5 * x + rng.normal(0, 0.5, (len(block), sites)))
+        y = rng.poisson(mu[:, :, None], (*mu.shape, visits)).astype(float)
+        by_visit = slope_bounds(np.repeat(x, visits), y.reshape(len(block), -1))
+        return np.hstack([by_visit, slope_bounds(x, y.sum(axis=2))])
+
+    columns = ["visit_lower", "visit_upper", "site_lower", "site_upper"]
+    return pd.DataFrame(in_blocks(work, n_datasets, sites * visits), columns=columns)

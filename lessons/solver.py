@@ -5,6 +5,7 @@ log(mu) = X @ beta + offset, and a count has variance mu + alpha * mu**2.
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -16,6 +17,8 @@ LAST_STEP = 1e-5
 # A step is sure to raise the likelihood if it changes no log mean by more than 1.79.
 REACH = 1.5
 MAX_STEPS = 200
+# Little holds down the log mean of an unused row, or of any row under a huge alpha.
+CEILING = 300
 
 
 class Design:
@@ -31,7 +34,9 @@ class Design:
         self.longest_row = np.sqrt(np.einsum("...i,...i", X, X).max())
         # With every product of two columns at hand, one multiplication serves the whole batch.
         small = self.shared and self.n * self.p**2 <= 2**20
-        self.pairs = (X[:, :, None] * X[:, None, :]).reshape(self.n, -1) if small else None
+        self.products = None
+        if small:
+            self.products = np.hstack([X, (X[:, :, None] * X[:, None, :]).reshape(self.n, -1)])
         self.cells = (self.n if small else self.n * self.p) + self.p**2
 
     def times(self, beta: Array) -> Array:
@@ -44,9 +49,16 @@ class Design:
 
     def gram(self, weights: Array) -> Array:
         """Return X' W X."""
-        if self.pairs is not None:
-            return (weights @ self.pairs).reshape(-1, self.p, self.p)
+        if self.products is not None:
+            return self.moments(weights)[1]
         return (self.T * weights[:, None, :]) @ self.X
+
+    def moments(self, weights: Array) -> tuple[Array, Array]:
+        """Return X' @ weights and X' W X."""
+        if self.products is None:
+            return self.sums(weights), self.gram(weights)
+        both = weights @ self.products
+        return both[:, : self.p], both[:, self.p :].reshape(-1, self.p, self.p)
 
 
 @dataclass(frozen=True)
@@ -75,37 +87,44 @@ class Batch:
         """Count each row's value as many times as the row is used."""
         return values if self.weights is None else values * self.weights
 
+    @cached_property
+    def observed(self) -> Array:
+        """X' @ y, which is all that a Poisson fit needs to know of the counts."""
+        return self.design.sums(self.weighted(self.y))
+
     def eta(self, beta: Array) -> Array:
         """Return the log means."""
         eta = self.design.times(beta)
-        if self.offset is not None:
-            eta = eta + self.offset
-        # Nothing holds an unused row's mean down, and it must not overflow.
-        return eta if self.weights is None else np.minimum(eta, 300)
+        return eta if self.offset is None else eta + self.offset
+
+    def mu(self, beta: Array) -> Array:
+        """Return the means."""
+        eta = self.eta(beta)
+        if self.weights is not None or self.alpha is not None:
+            np.minimum(eta, CEILING, out=eta)
+        return np.exp(eta, out=eta)
 
     def loglik(self, beta: Array) -> Array:
         """Return the part of the log-likelihood that depends on beta."""
         eta = self.eta(beta)
-        cost = np.exp(eta)
+        cost = np.exp(capped := np.minimum(eta, CEILING))
         if self.alpha is not None:
             alpha = np.maximum(self.alpha, 1e-100)  # the limit at 0 is Poisson's
-            cost = (self.y + 1 / alpha) * np.log1p(alpha * cost)
+            cost = (self.y + 1 / alpha) * (np.log1p(alpha * cost) + (eta - capped))
         return self.weighted(self.y * eta - cost).sum(axis=1)
 
     def information(self, beta: Array) -> Array:
         """Return the expected information, X' W X with W = mu**2 / variance."""
-        mu = np.exp(self.eta(beta))
+        mu = self.mu(beta)
         weights = mu if self.alpha is None else mu / (1 + self.alpha * mu)
         return self.design.gram(self.weighted(weights))
 
     def derivatives(self, beta: Array) -> tuple[Array, Array]:
         """Return the slope of the log-likelihood (the score) and its curvature."""
-        mu = self.eta(beta)
-        np.exp(mu, out=mu)
+        mu = self.mu(beta)
         if self.alpha is None:
-            mu = self.weighted(mu)
-            score = self.design.sums(self.weighted(self.y)) - self.design.sums(mu)
-            return score, self.design.gram(mu)
+            expected, curvature = self.design.moments(self.weighted(mu))
+            return self.observed - expected, curvature
         damping = 1 / (1 + self.alpha * mu)
         used = self.weighted(damping)
         score = self.design.sums((self.y - mu) * used)
@@ -113,14 +132,14 @@ class Batch:
 
     def shortened(self, beta: Array, step: Array, reach: float = REACH) -> Array:
         """Return each step, cut so that no mean that matters changes over exp(reach) times."""
-        long = np.flatnonzero(np.linalg.norm(step, axis=1) * self.design.longest_row > reach)
+        long = np.flatnonzero(np.vecdot(step, step) > (reach / self.design.longest_row) ** 2)
         if not long.size:
             return step
         part = self.take(long)
         eta, change = part.eta(pick(beta, long)), part.design.times(step[long])
         excess = change / (reach + np.maximum(-3 - eta, 0))  # a mean near zero has room to rise
         if part.alpha is not None:  # this likelihood also bends more as a large mean falls
-            excess = np.maximum(excess, -change / reach * (part.alpha * np.exp(eta) > 1))
+            excess = np.maximum(excess, -change / reach * (eta > -np.log(part.alpha + 1e-100)))
         if part.weights is not None:
             excess *= part.weights > 0
         step = step.copy()

@@ -1,0 +1,115 @@
+"""The speed goals for functions, each beside its baseline."""
+
+import shutil
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import statsmodels.api as sm
+
+import lessons
+from lessons.blocks import cores
+from lessons.simulations import simulate_counts
+
+POISSON = sm.families.Poisson()
+
+
+class Race(NamedTuple):
+    """Our time and a baseline's, with the most that the one may be of the other."""
+
+    work: str
+    ours: float
+    baseline: str
+    theirs: float
+    most: float | None = None
+
+
+def best_times(*jobs: Callable[[], Any], repeats: int = 5) -> list[float]:
+    """Return each job's best time. They take turns, so that a busy spell slows them alike."""
+    times = np.empty((repeats, len(jobs)))
+    for repeat, job in np.ndindex(times.shape):
+        start = time.perf_counter()
+        jobs[job]()
+        times[repeat, job] = time.perf_counter() - start
+    return list(times.min(axis=0))
+
+
+def study_dataset(seed: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return X, mu and y for the fitted rows of one dataset of the coverage study."""
+    x1, x2, mu, y = simulate_counts(np.random.default_rng(seed), 199)
+    return np.column_stack([np.ones(199), x1, x2]), mu, y
+
+
+def coverage_table() -> Iterator[Race]:
+    means = [study_dataset(seed)[1] for seed in range(1500)]
+
+    def only_draw() -> None:
+        def draw(i: int) -> None:
+            np.random.default_rng(i).poisson(means[i], (500, 199))
+
+        with ThreadPoolExecutor(cores()) as pool:
+            list(pool.map(draw, range(1500)))
+
+    def loop() -> None:
+        rng, (X, mu, _) = np.random.default_rng(0), study_dataset(0)
+        for _ in range(500):
+            sm.GLM(rng.poisson(mu), X, POISSON).fit()
+
+    ours, limit, one = best_times(lambda: lessons.coverage_study(1500), only_draw, loop)
+    work = "Coverage table, 1,500 × 500 refits"
+    yield Race(work, ours, "only drawing its counts", limit, 1.25)
+    yield Race(work, ours, "statsmodels loop (1 dataset, scaled)", 1500 * one)
+    if shutil.which("Rscript"):
+        script = str(Path(__file__).with_name("loops.R"))
+        glm, warm = map(float, subprocess.check_output(["Rscript", script]).split())
+        yield Race(work, ours, "R `glm` loop (1 dataset, scaled)", 1500 * glm)
+        yield Race(work, ours, "R warm `glm.fit` loop (1 dataset, scaled)", 1500 * warm)
+
+
+def mixture_study() -> Iterator[Race]:
+    datasets = [study_dataset(seed) for seed in range(1500)]
+    ours, theirs = best_times(
+        lambda: lessons.coverage_study(1500, method="mixture"),
+        lambda: [sm.GLM(y, X, POISSON).fit() for X, _, y in datasets],
+    )
+    yield Race("1,500 mixture intervals", ours, "statsmodels loop that only fits", theirs, 1 / 2)
+
+
+def resampled_profiles() -> Iterator[Race]:
+    fit = lessons.fit_counts("Minerab ~ Eucs", lessons.load("nminer"), family="poisson")
+    X, y = fit.model.exog, fit.model.endog
+    resamples = np.random.default_rng().integers(31, size=(1000, 31))
+    ours, theirs = best_times(
+        lambda: lessons.resampled_intervals(fit, "Eucs", 1000),
+        lambda: [sm.GLM(y[rows], X[rows], POISSON).fit().conf_int() for rows in resamples],
+    )
+    yield Race("1,000 resampled profiles", ours, "statsmodels loop, Wald only", theirs, 1 / 20)
+
+
+def overdispersed(n: int, predictors: int) -> tuple[str, pd.DataFrame]:
+    """Return a formula and fresh negative binomial data for it."""
+    rng = np.random.default_rng()
+    data = pd.DataFrame(rng.normal(size=(n, predictors))).add_prefix("x")
+    mu = np.exp(1.5 + data @ rng.normal(0, 0.6 / np.sqrt(predictors), predictors))
+    return f"y ~ {' + '.join(data)}", data.assign(y=rng.poisson(rng.gamma(2, mu / 2)))
+
+
+def large_fit() -> Iterator[Race]:
+    formula, data = overdispersed(100_000, 9)
+    X, y = sm.add_constant(data.drop(columns="y").to_numpy()), data["y"].to_numpy()
+
+    def everything() -> None:
+        fit = lessons.fit_counts(formula, data)
+        lessons.coef_intervals(fit)
+        lessons.prediction_intervals(fit, data.head(1000))
+
+    ours, theirs = best_times(everything, lambda: sm.NegativeBinomial(y, X).fit(disp=False))
+    yield Race("Fit and intervals, 100,000 × 10", ours, "statsmodels' fit alone", theirs, 3)
+
+
+GOALS = [coverage_table, mixture_study, resampled_profiles, large_fit]

@@ -1,0 +1,104 @@
+"""Feedback, hints and solutions. Each notebook's exercises are in a module of their own."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from pkgutil import iter_modules
+from textwrap import dedent
+from typing import Any
+
+from lessons.arguments import one_of, whole_number
+from lessons.exercises.kinds import BLANK, Exercise, Feedback
+
+_hints_given: Counter[str] = Counter()
+
+
+@dataclass(frozen=True, repr=False)
+class Text:
+    """Markdown, which a notebook formats and ``str`` gives as it is."""
+
+    markdown: str
+
+    def __repr__(self) -> str:
+        return self.markdown
+
+    def _repr_markdown_(self) -> str:
+        return self.markdown
+
+
+@cache
+def catalogue() -> dict[str, Exercise]:
+    """Return every exercise by name."""
+    names = [module.name for module in iter_modules(__path__) if module.name.startswith("notebook")]
+    sheets = [import_module(f"{__name__}.{name}").EXERCISES for name in names]
+    return {name: exercise for sheet in sheets for name, exercise in sheet.items()}
+
+
+def _find(name: str) -> Exercise:
+    return catalogue()[one_of("exercise", name, catalogue())]
+
+
+def check(name: str, answer: Any = None) -> Feedback:
+    """Say whether an answer is right and, if it is a common slip, which one.
+
+    Parameters
+    ----------
+    name : str
+        The exercise.
+    answer : number, pair of numbers, letter or function
+        Three significant digits are enough.
+
+    Returns
+    -------
+    Feedback
+        ``.correct`` is True or False, and its ``str`` is the message.
+
+    Examples
+    --------
+    >>> lessons.check("wald-90", (0.0980, 0.1299))
+    Not yet. Both tails count: a 90% interval leaves 5% on each side, not 10%.
+    """
+    exercise = _find(name)
+    parts = answer if isinstance(answer, tuple | list) else [answer]
+    if all(part is None or part is ... or (isinstance(part, str) and not part) for part in parts):
+        return BLANK
+    return exercise.judge(answer)
+
+
+def hint(name: str, number: int | None = None) -> Text:
+    """Return an exercise's hints, one more each time that you ask.
+
+    Parameters
+    ----------
+    name : str
+    number : int, optional
+        How many hints to show.
+
+    Examples
+    --------
+    >>> lessons.hint("wald-90", 1)
+    **Hint 1 of 2.** How much of the normal curve lies in each tail, outside the middle 90%?
+    """
+    hints = _find(name).hints
+    _hints_given[name] += number is None
+    shown = _hints_given[name] if number is None else whole_number("number", number)
+    lines = [f"**Hint {i} of {len(hints)}.** {text}" for i, text in enumerate(hints[:shown], 1)]
+    return Text("\n\n".join(lines))
+
+
+def solution(name: str) -> Text:
+    """Return an exercise's worked solution: the reasoning, and code to run in its notebook.
+
+    Parameters
+    ----------
+    name : str
+
+    Examples
+    --------
+    >>> "stats.norm.ppf(0.95)" in str(lessons.solution("wald-90"))
+    True
+    """
+    exercise = _find(name)
+    code = f'{dedent(exercise.code).strip()}\nlessons.check("{name}", {exercise.variable})'
+    return Text(f"{exercise.why}\n\n```python\n{code}\n```")

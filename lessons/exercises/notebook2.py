@@ -1,0 +1,102 @@
+"""Exercises for "How sure is the slope?"."""
+
+import numpy as np
+
+from lessons.exercises.kinds import Choice, Function, Numbers
+from lessons.exercises.known import around, slope, slope_se, z
+
+EXERCISES = {
+    "wald-90": Numbers(
+        right=lambda: around(slope(), slope_se(), z(0.95)),
+        mistakes={
+            "Both tails count: a 90% interval leaves 5% on each side, not 10%.": lambda: around(
+                slope(), slope_se(), z(0.90)
+            ),
+            "You kept 1.96, which belongs to 95%. A new level needs a new z*.": lambda: around(
+                slope(), slope_se()
+            ),
+            "That is the interval for the rate ratio. The question asks for the slope.": lambda: (
+                np.exp(around(slope(), slope_se(), z(0.95)))
+            ),
+        },
+        hints=[
+            "How much of the normal curve lies in each tail, outside the middle 90%?",
+            "You need the point with 95% of the curve to its left, from `stats.norm.ppf`.",
+        ],
+        why="The middle 90% leaves 5% in each tail, so z* is the point with 95% to its left.",
+        code="""
+            z90 = stats.norm.ppf(0.95)
+            answer = (slope - z90 * se, slope + z90 * se)
+            print(np.round(answer, 4))
+        """,
+    ),
+    "ratio-interval": Numbers(
+        right=lambda: np.exp(5 * around(slope(), slope_se())),
+        mistakes={
+            "You scaled the estimate by five, but not its standard error. Five slopes carry five "
+            "times the error.": lambda: np.exp(around(5 * slope(), slope_se())),
+            "That is on the log scale. Take exp of both ends.": lambda: (
+                5 * around(slope(), slope_se())
+            ),
+            "That is the ratio for one more tree, not five.": lambda: np.exp(
+                around(slope(), slope_se())
+            ),
+            "You multiplied by five after taking exp. Multiply first.": lambda: (
+                5 * np.exp(around(slope(), slope_se()))
+            ),
+        },
+        hints=[
+            "Start from the two ends of the slope's own interval.",
+            "Do to each end what you would do to the estimate: multiply by five, then take exp.",
+        ],
+        why="A rising function carries an interval with it. Whenever the slope lies between two "
+        "ends, exp(5 × slope) lies between exp(5 × each end).",
+        code="""
+            ends = np.array([slope - 1.96 * se, slope + 1.96 * se])
+            answer = np.exp(5 * ends)
+            print(answer.round(3))
+        """,
+    ),
+    "wald-function": Function(
+        right=lambda estimate, se, level: around(estimate, se, z((1 + level) / 2)),
+        case=lambda rng: (rng.normal(), rng.uniform(0.1, 1), rng.uniform(0.6, 0.99)),
+        mistakes={
+            "Both tails count: each gets half of 1 - level.": lambda estimate, se, level: around(
+                estimate, se, z(level)
+            ),
+            "It gives a 95% interval whatever the level.": lambda estimate, se, level: around(
+                estimate, se
+            ),
+            "The ends are swapped. The lower tail's quantile is negative.": (
+                lambda estimate, se, level: around(estimate, se, z((1 - level) / 2))
+            ),
+        },
+        hints=[
+            "Each tail holds `(1 - level) / 2`.",
+            "So z* has `1 - (1 - level) / 2` of the curve to its left.",
+        ],
+        why="Share what the level leaves over between two tails, and find where the upper begins.",
+        variable="wald",
+        code="""
+            def wald(estimate, se, level):
+                z = stats.norm.ppf(1 - (1 - level) / 2)
+                return estimate - z * se, estimate + z * se
+        """,
+    ),
+    "two-intervals": Choice(
+        right="b",
+        mistakes={
+            "a": "Both programs find the same slope and standard error. Look at how each goes on "
+            "from there to an interval.",
+            "c": "Both are 95% intervals, and both use the cutoff 1.96 squared.",
+            "d": "Rounding would not push both ends the same way, and the gap grows with fewer rows.",
+        },
+        hints=[
+            "Is R's interval centred on the estimate?",
+            "Set the slider to few rows, and compare the two curves.",
+        ],
+        why="Wald replaces the profile with a parabola. The profile is a little lopsided, so its "
+        "interval is too. Neither is a mistake, and they agree more closely as rows are added.",
+        code='answer = "b"',
+    ),
+}

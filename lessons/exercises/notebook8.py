@@ -1,0 +1,158 @@
+"""Exercises for "Your own counts"."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from lessons.data import load
+from lessons.exercises.kinds import Choice, Function, Numbers
+from lessons.intervals import coef_intervals
+from lessons.models import fit_counts
+
+ENDS = ["lower", "upper"]
+
+
+@cache
+def _ratios(formula: str, data: str, method: str = "profile", **options: Any) -> pd.DataFrame:
+    return np.exp(coef_intervals(fit_counts(formula, load(data), **options), method=method))
+
+
+def _wool(formula: str = "breaks ~ wool + tension", **options: Any) -> np.ndarray:
+    return _ratios(formula, "warpbreaks", "wald", **options).loc["wool[T.B]", ENDS].to_numpy()
+
+
+def _district(**options: Any) -> float:
+    table = _ratios("Claims ~ District + Group + Age", "insurance", **options)
+    return table.loc["District[T.4]", "estimate"]
+
+
+def _law(formula: str) -> np.ndarray:
+    return _ratios(formula, "van_drivers").loc["law", ENDS].to_numpy()
+
+
+def _visits(rng: np.random.Generator) -> tuple[pd.DataFrame]:
+    sites, hours = np.repeat(list("abcd"), 3), rng.integers(1, 6, 12)
+    return (pd.DataFrame({"site": sites, "hours": hours, "birds": rng.poisson(3 * hours)}),)
+
+
+EXERCISES = {
+    "wool-ratio": Numbers(
+        right=_wool,
+        mistakes={
+            "You trusted Poisson. These counts vary far more than it allows.": lambda: _wool(
+                family="poisson"
+            ),
+            "That is on the log scale. Take exp of both ends.": lambda: np.log(_wool()),
+            "That is wool A against wool B. Turn it round.": lambda: 1 / _wool()[::-1],
+            "You left tension out of the model, so its effect counts as noise.": lambda: _wool(
+                "breaks ~ wool"
+            ),
+        },
+        hints=[
+            "Fit the default model, and ask `lessons.coef_intervals` for `method='wald'`.",
+            "The row is `wool[T.B]`. Take exp of its two ends.",
+        ],
+        why="The interval includes 1, so these looms do not show that the wools differ. Poisson "
+        "would have said that they do.",
+        code="""
+            looms = lessons.fit_counts("breaks ~ wool + tension", lessons.load("warpbreaks"))
+            wool = lessons.coef_intervals(looms, method="wald").loc["wool[T.B]"]
+            answer = np.exp(wool[["lower", "upper"]])
+            print(answer.round(3))
+        """,
+    ),
+    "district-rate": Numbers(
+        right=lambda: _district(exposure="Holders"),
+        mistakes={
+            "That compares numbers of claims, and district 4 has few holders. Give the exposure.": (
+                _district
+            ),
+            "That is on the log scale. Take exp.": lambda: np.log(_district(exposure="Holders")),
+        },
+        hints=[
+            "Claims for each holder is a rate, so the fit needs `exposure='Holders'`.",
+            "The coefficient is `District[T.4]`. Take exp of it.",
+        ],
+        why="District 4 has far fewer claims, because it has far fewer holders. For each holder "
+        "it has more. Leaving out the exposure turns the finding upside down.",
+        code="""
+            for exposure in [None, "Holders"]:
+                model = lessons.fit_counts(formula, insurance, exposure=exposure)
+                answer = np.exp(model.params["District[T.4]"])
+                print(f"exposure {exposure}: {answer:.3f}")
+        """,
+    ),
+    "rates-function": Function(
+        right=lambda v: v.groupby("site")["birds"].sum() / v.groupby("site")["hours"].sum(),
+        case=_visits,
+        mistakes={
+            "You averaged the visits' rates, which gives a short visit as much say as a long one. "
+            "Add up first.": lambda v: (v["birds"] / v["hours"]).groupby(v["site"]).mean(),
+            "That is birds for each visit. Visits differ in length, so divide by the hours.": (
+                lambda v: v.groupby("site")["birds"].mean()
+            ),
+            "Those are the totals. Divide by each site's hours.": lambda v: v.groupby("site")[
+                "birds"
+            ].sum(),
+        },
+        hints=[
+            "`visits.groupby('site').sum()` gives one row for each site.",
+            "Divide its total birds by its total hours.",
+        ],
+        why="Total count over total effort is the rate that a model with an exposure works with.",
+        variable="site_rates",
+        code="""
+            def site_rates(visits):
+                totals = visits.groupby("site")[["birds", "hours"]].sum()
+                return totals["birds"] / totals["hours"]
+        """,
+    ),
+    "why-not-miners": Choice(
+        right="b",
+        mistakes={
+            "a": "A predictor of 0 and 1 is fine: it compares two groups, as Shrubs would.",
+            "c": "Related predictors widen each other's intervals, but they can share a model.",
+            "d": "It would improve the fit a great deal. Ask why.",
+        },
+        hints=[
+            "Compare `Miners` with `Minerab > 0` in the bird data.",
+            "Could you fill in `Miners` for a new transect before counting its birds?",
+        ],
+        why="`Miners` is made from the count. It predicts every zero perfectly, and is unknown "
+        "until the count is known.",
+        code='answer = "b"',
+    ),
+    "report": Numbers(
+        right=lambda: _law("VanKilled ~ time + law"),
+        mistakes={
+            "Deaths were falling before the law. Without time in the model, the law gets the "
+            "credit for all of that.": lambda: _law("VanKilled ~ law"),
+            "That is on the log scale. Take exp of both ends.": lambda: np.log(
+                _law("VanKilled ~ time + law")
+            ),
+        },
+        tolerance=0.015,
+        hints=[
+            "Plot the deaths against time first. Was anything happening before the law?",
+            "Fit `VanKilled ~ time + law`, in the lab or with `lessons.fit_counts`.",
+        ],
+        why="A model report. **Rows:** a row is a month in Great Britain. No total caps the count, "
+        "and we take the effort as equal, though traffic grew. **Model:** negative binomial, with "
+        "a steady trend and a step when the law began. **Findings and checks:** the code prints "
+        "them, with the picture. **Limits:** neighbouring months may share weather, which would "
+        "make the intervals too narrow; and anything else that changed in 1983 is credited to "
+        "the law.",
+        code="""
+            from lessons import report
+
+            vans = lessons.load("van_drivers")
+            model = lessons.fit_counts("VanKilled ~ time + law", vans)
+            plain = lessons.fit_counts("VanKilled ~ time + law", vans, family="poisson")
+            print(*report.findings(model, plain, report.rate_ratios(model)), sep="\\n")
+            plots.show(plots.fit_with_bands(model, "law", at={"time": 1983}))
+            answer = np.exp(lessons.coef_intervals(model).loc["law", ["lower", "upper"]])
+        """,
+    ),
+}

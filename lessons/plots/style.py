@@ -1,0 +1,103 @@
+"""One look for every figure of the course, and the way a figure is shown."""
+
+import functools
+import io
+from collections.abc import Callable
+from typing import Any, ParamSpec
+
+import matplotlib as mpl
+import numpy as np
+from IPython.display import display
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+
+# From Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
+DATA, MEAN, PREDICTION, TRUTH, MISS = "#555555", "#0072B2", "#E69F00", "#009E73", "#D55E00"
+
+LOOK: Any = {
+    "font.size": 15,
+    "axes.titlesize": 16,
+    "axes.titleweight": "bold",
+    "axes.titlelocation": "left",
+    "axes.titley": 1.02,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.fontsize": 14,
+    "legend.edgecolor": "none",
+    "legend.framealpha": 0.85,
+    "legend.labelspacing": 0.3,
+    "lines.linewidth": 2.5,
+    "text.parse_math": False,  # a $ in a column's name is a dollar sign
+}
+LABELS = {
+    "Eucs": "Eucalypt trees on the transect",
+    "Minerab": "Noisy miners counted",
+    "VanKilled": "Van drivers killed",
+}
+
+P = ParamSpec("P")
+
+
+def panels(count: int = 1, height: float = 3.7) -> list[Axes]:
+    """Return empty axes, side by side on a white figure that suits a slide."""
+    with mpl.rc_context(LOOK):
+        figure = Figure((10, height), dpi=100, facecolor="white", layout="constrained")
+        FigureCanvasAgg(figure)
+        return list(figure.subplots(1, count, squeeze=False)[0])
+
+
+def styled(plot: Callable[P, Axes]) -> Callable[P, Axes]:
+    """Make a plot function draw in the course's look, and leave the reader's own settings alone."""
+
+    @functools.wraps(plot)
+    def wrapped(*args: P.args, **kwargs: P.kwargs) -> Axes:
+        with mpl.rc_context(LOOK):
+            return plot(*args, **kwargs)
+
+    return wrapped
+
+
+def label(column: str) -> str:
+    """Return the words for a column on an axis."""
+    return LABELS.get(column, column)
+
+
+def jitter(counts: Any, width: float = 0.2) -> np.ndarray:
+    """Nudge counts apart, the same way each time, and never below zero."""
+    counts = np.asarray(counts, dtype=float)
+    return np.abs(counts + np.random.default_rng(0).uniform(-width, width, len(counts)))
+
+
+def picture(png: bytes, alt: str) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Return a notebook output that holds a picture and the words for it."""
+    return {"image/png": png, "text/plain": alt}, {"image/png": {"alt": alt}}
+
+
+def show(ax: Axes, title: str | None = None) -> None:
+    """Show a figure, with alt text made of its title and its axes' labels.
+
+    Parameters
+    ----------
+    ax : Axes
+        What a plot function returned.
+    title : str, optional
+        The finding, in place of the plot's own title.
+
+    Examples
+    --------
+    >>> from lessons import plots
+    >>> ax = plots.counts(lessons.load("nminer"), "Eucs", "Minerab")
+    >>> plots.show(ax, "More trees, more miners")  # doctest: +ELLIPSIS
+    {...'More trees, more miners. Noisy miners counted against Eucalypt trees on the transect.'}
+    """
+    png = io.BytesIO()
+    with mpl.rc_context(LOOK):
+        if title:
+            ax.set_title(title)
+        if ax.get_legend_handles_labels()[0] and not ax.get_legend():
+            ax.legend(loc="upper left")
+        ax.figure.savefig(png, format="png", dpi=100)  # type: ignore[union-attr]
+    axes = " against ".join(filter(None, [ax.get_ylabel(), ax.get_xlabel()]))
+    data, metadata = picture(png.getvalue(), f"{ax.get_title('left')}. {axes}.")
+    display(data, metadata=metadata, raw=True)

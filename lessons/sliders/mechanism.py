@@ -1,0 +1,133 @@
+"""The machinery that every slider shares: controls, one kept figure, and its caption."""
+
+import html
+import io
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import ipywidgets as widgets
+import matplotlib as mpl
+import numpy as np
+import PIL.Image
+from matplotlib.axes import Axes
+
+from lessons.plots.style import LOOK, panels, picture
+
+WIDE_LABEL = {"description_width": "initial"}
+
+
+def steps(label: str, options: Sequence[Any], value: Any) -> widgets.SelectionSlider:
+    """Return a slider over a list of values, or of (text, value) pairs."""
+    return widgets.SelectionSlider(description=label, options=list(options), value=value)
+
+
+def levels(value: float = 0.95) -> widgets.SelectionSlider:
+    """Return a slider for the level."""
+    return steps("Level", [(f"{p}%", p / 100) for p in (50, 68, 80, 90, 95, 98, 99)], value)
+
+
+def _contents(ax: Axes) -> list[Any]:
+    """Return what a plot function has drawn inside the axes."""
+    legend = [ax.get_legend()] if ax.get_legend() else []
+    return [*ax.collections, *ax.patches, *ax.lines, *ax.texts, *legend]
+
+
+class Slider(widgets.VBox):
+    """A picture that follows its controls.
+
+    Parameters
+    ----------
+    draw : function
+        Takes the axes and then each control's value by name, sets the axes' limits, and returns a
+        sentence that states what the picture shows. Called afresh at each move.
+    n_panels : int
+        How many axes, side by side.
+    seeded : bool
+        Pass ``draw`` a ``seed`` too, which stays the same until a button is pressed.
+    **controls
+        ipywidgets controls, each with a description.
+
+    Examples
+    --------
+    >>> from lessons.sliders import Slider, steps
+    >>> def draw(ax, mean):
+    ...     ax.bar(["Variance"], [mean])
+    ...     ax.set_ylim(0, 10)
+    ...     return f"A Poisson count with mean {mean} has variance {mean}."
+    >>> slider = Slider(draw, mean=steps("Mean", [1, 2, 5], 2))
+    >>> slider.controls["mean"].value = 5
+    >>> slider.sentence
+    'A Poisson count with mean 5 has variance 5.'
+    """
+
+    def __init__(
+        self, draw: Callable[..., str], n_panels: int = 1, seeded: bool = False, **controls: Any
+    ) -> None:
+        self.draw, self.controls, self.axes = draw, controls, panels(n_panels, height=3.6)
+        self.seed = {"seed": 1} if seeded else {}
+        self.image = widgets.Image(layout={"width": "100%", "max_width": "1000px", "margin": "0"})
+        self.caption, self.sentence = widgets.HTML(), ""
+        self._frame: Any = None
+        row = list(controls.values())
+        for control in row:
+            control.style.description_width = "initial"
+            control.observe(self.redraw, "value")
+        if seeded:
+            row.append(widgets.Button(description="Draw anew"))
+            row[-1].on_click(self._reseed)
+        top = widgets.HBox(row, layout={"flex_flow": "row wrap"})
+        super().__init__([top, self.image, self.caption])
+        self.redraw()
+
+    def values(self) -> dict[str, Any]:
+        """Return what ``draw`` is given."""
+        return {name: control.value for name, control in self.controls.items()} | self.seed
+
+    def redraw(self, _: Any = None) -> None:
+        """Draw the picture for the controls' present values.
+
+        The browser holds back further moves until this returns, and then sends only the latest.
+        """
+        for ax in self.axes:
+            for artist in _contents(ax):
+                artist.remove()
+            ax.containers.clear()
+        with mpl.rc_context(LOOK):
+            self.sentence = self.draw(*self.axes, **self.values())
+            png = self._render()
+        with self.image.hold_sync():
+            self.image.value, self.image.tooltip = png, self.sentence
+        words = html.escape(self.sentence).replace("$", "<span>$</span>")  # or it is read as maths
+        self.caption.value = f'<p role="status" style="line-height: 1.4; margin: 0">{words}</p>'
+
+    def _render(self) -> bytes:
+        """Return the figure as a PNG. Ticks and labels are slow, so they are drawn once and kept."""
+        canvas: Any = self.axes[0].figure.canvas
+        titles = [title for ax in self.axes for title in ax.get_children() if _is_title(ax, title)]
+        moving = sorted((a for ax in self.axes for a in _contents(ax)), key=lambda a: a.zorder)
+        frame = [(ax.axis(), ax.get_xlabel(), ax.get_ylabel()) for ax in self.axes]
+        if frame != self._frame:
+            for artist in moving + titles:
+                artist.set_animated(True)  # leaves it out of the full drawing
+            canvas.draw()
+            self._frame, self._background = frame, canvas.copy_from_bbox(canvas.figure.bbox)
+        canvas.restore_region(self._background)
+        for artist in moving + titles:
+            canvas.figure.draw_artist(artist)
+        png = io.BytesIO()
+        pixels = PIL.Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+        pixels.save(png, "png", compress_level=1)
+        return png.getvalue()
+
+    def _reseed(self, _: Any) -> None:
+        self.seed["seed"] += 1
+        self.redraw()
+
+    def _repr_mimebundle_(self, **kwargs: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Show the live widget where a kernel runs, and its picture anywhere else."""
+        data, metadata = picture(bytes(self.image.value), self.sentence)
+        return super()._repr_mimebundle_(**kwargs) | data, metadata
+
+
+def _is_title(ax: Axes, artist: Any) -> bool:
+    return isinstance(artist, mpl.text.Text) and artist.get_text() == ax.get_title("left")
