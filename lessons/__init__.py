@@ -14,6 +14,7 @@ _HOMES = {
     "augment": "diagnostics",
     "pearson_dispersion": "diagnostics",
     "resampled_intervals": "resampling",
+    "band_study": "resampling",
     "holdout_intervals": "resampling",
     "coverage_study": "simulations",
     "cluster_study": "simulations",

@@ -56,15 +56,23 @@ def main(argv: list[str] | None = None) -> None:
         first = copy_notebooks(folder)
     except OSError as error:
         sys.exit(f"Cannot put the notebooks in {folder}: {error.strerror}. Name another folder.")
+    open_lab(first, options)
 
+
+def open_lab(notebook: Path, options: list[str]) -> None:
+    """Run JupyterLab in the notebook's folder, with its token and localhost-only defaults."""
     from jupyterlab.labapp import LabApp
-    from traitlets.config import Config
 
-    settings = Config()
-    settings.ServerApp.root_dir = str(folder.resolve())
-    settings.ServerApp.allow_root = True
-    settings.ServerApp.tornado_settings = {"websocket_max_message_size": LARGEST_MESSAGE}
-    settings.LabApp.default_url = f"/lab/tree/{first.name}"
-    settings.LabApp.news_url = None  # nothing pops up in a lecture, and nothing needs the network
-    settings.LabApp.check_for_updates_class = "jupyterlab.NeverCheckForUpdate"
-    LabApp.launch_instance(options, config=settings)
+    # A clone's environment has nbgrader, for the tests. Its menus would only puzzle a student.
+    grading = ["assignment_list", "course_list", "formgrader", "validate_assignment"]
+    hidden = ["@jupyter/nbgrader", "@jupyterlab/apputils-extension:announcements"]
+    LabApp.serverapp_config |= {
+        "root_dir": str(notebook.parent.resolve()),
+        "allow_root": True,
+        "jpserver_extensions": {f"nbgrader.server_extensions.{name}": False for name in grading},
+        "tornado_settings": {
+            "websocket_max_message_size": LARGEST_MESSAGE,
+            "page_config_data": {"disabledExtensions": hidden},
+        },
+    }
+    LabApp.launch_instance([f"--LabApp.default_url=/lab/tree/{notebook.name}", *options])

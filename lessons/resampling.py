@@ -90,7 +90,7 @@ def resampled_intervals(
         return result
 
     total = n_datasets if given is None else len(given)
-    estimate, lower, upper = in_blocks(work, total, 8 * design.cells).T
+    estimate, lower, upper = in_blocks(work, total, 2 * design.cells).T
     truth = c @ fits.beta[0]
     covers = (lower <= truth) & (truth <= upper)
     return pd.DataFrame({"estimate": estimate, "lower": lower, "upper": upper, "covers": covers})
@@ -110,6 +110,53 @@ def _row_numbers(source: Any, design: Design) -> Array:
             f"with a line of more than {design.p} numbers for each dataset."
         )
     return rows.astype(int)
+
+
+def band_study(
+    fit: GLMResults, new: Any, n_datasets: int, *, level: float = 0.95, seed: int | None = None
+) -> pd.DataFrame:
+    """Draw datasets from a fit, refit each, and make both default intervals at one new row.
+
+    Parameters
+    ----------
+    fit : GLMResults
+        A Poisson or negative binomial fit, which serves as the truth.
+    new : DataFrame or dict
+        One row.
+    n_datasets : int
+    level : float
+    seed : int, optional
+
+    Returns
+    -------
+    DataFrame
+        A row per dataset: ``true_mu`` with its interval ``lower, upper``, and a new count
+        ``observed`` with its interval ``least, most``.
+
+    Examples
+    --------
+    >>> fit = lessons.fit_counts("Minerab ~ Eucs", lessons.load("nminer"))
+    >>> lessons.band_study(fit, {"Eucs": 20}, 10, seed=1).shape
+    (10, 6)
+    """
+    n_datasets, key = whole_number("n_datasets", n_datasets), generator(seed).integers(2**63)
+    level, own = as_level(level), fitted(fit)
+    own.need_distribution("draw new counts")
+    fits, row = own.fits, own.rows(new)
+    if len(row.c) != 1:
+        raise ValueError(f"new must hold one complete row, but it holds {len(row.c)}.")
+    mu, true_mu = fits.batch.mu(fits.beta), np.exp(row.c @ fits.beta[0] + row.offset)
+
+    def work(block: Array) -> Array:
+        rng, each = np.random.default_rng([key, block[0]]), np.zeros(len(block), dtype=int)
+        again = fits.refit(y=draw_counts(rng, mu[each], fits.alpha[0]))
+        means = np.exp(bounds.trusted(again, row.c[each], level) + row.offset)
+        counts = prediction.mixture(again, row.c[each], row.offset[each], level)
+        observed = draw_counts(rng, true_mu[each], fits.alpha[0])
+        return np.column_stack([true_mu[each], means, observed, counts])
+
+    columns = ["true_mu", "lower", "upper", "observed", "least", "most"]
+    return pd.DataFrame(in_blocks(work, n_datasets, 2 * fits.batch.design.cells), columns=columns)
 
 
 def holdout_intervals(fit: GLMResults, *, level: float = 0.95) -> pd.DataFrame:

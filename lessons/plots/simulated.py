@@ -104,7 +104,7 @@ def rates(
 
 
 @styled
-def draws(values: Any, ends: Any, ax: Axes | None = None) -> Axes:
+def draws(values: Any, ends: Any, label: str = "Noisy miners", ax: Axes | None = None) -> Axes:
     """Plot simulated counts or means, with the interval that ``ends`` marks."""
     ax, values = ax or panels()[0], np.asarray(values)
     whole = (values == values.round()).all()
@@ -112,7 +112,7 @@ def draws(values: Any, ends: Any, ax: Axes | None = None) -> Axes:
     heights, edges = np.histogram(values, np.arange(-width / 2, values.max() + width, width))
     ax.stairs(heights / heights.max(), edges, fill=True, color=PREDICTION if whole else MEAN)
     ax.plot(ends, [1.12, 1.12], "|-", color="black", ms=16, markeredgewidth=2.5, clip_on=False)
-    ax.set(xlabel="Noisy miners", ylabel="How often", yticks=[], ylim=(0, 1.22))
+    ax.set(xlabel=label, ylabel="How often", yticks=[], ylim=(0, 1.22))
     what = "counts" if whole else "means"
     ax.set_title(f"The middle of {len(values):,} simulated {what}: {ends[0]:.3g} to {ends[1]:.3g}")
     return ax

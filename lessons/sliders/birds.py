@@ -127,7 +127,7 @@ def next_count() -> Slider:
         if final:
             values = np.random.default_rng([seed, 1]).poisson(values)
         ends = prediction.middle(values[None], 0.95)[0]
-        plots.draws(values, ends, ax).set_xlim(-1, 40)
+        plots.draws(values, ends, ax=ax).set_xlim(-1, 40)
         done = f"{'with' if refit else 'without'} the refit, {'with' if final else 'without'}"
         return (
             f"At {trees} trees, {done} the final draw, the middle 95% of {draws:,} draws runs from "
