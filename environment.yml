@@ -1,0 +1,25 @@
+# For conda and Binder. tests/test_install.py holds this list equal to pyproject.toml's.
+name: poisson-lessons
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - charset-normalizer>=3.4
+  - ipywidgets>=8.1
+  - jupyterlab>=4.3
+  - matplotlib-base>=3.9
+  - numpy>=2.0
+  - pandas>=2.2
+  - patsy>=1.0
+  - pillow>=10
+  - scipy>=1.15
+  - seaborn>=0.13
+  - statsmodels>=0.15
+  - threadpoolctl>=3.5
+  - tqdm>=4.66
+  - pip
+  - pip:
+      - jupyterlab-deck>=0.2
+      - python-calamine>=0.12
+      - .
