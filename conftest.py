@@ -1,6 +1,10 @@
+import os
+
 import pytest
 
 import lessons
+
+os.environ["TQDM_DISABLE"] = "1"  # on a slow machine, a progress bar would change a cell's output
 
 
 @pytest.fixture(autouse=True, scope="session")

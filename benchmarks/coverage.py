@@ -56,7 +56,7 @@ def make_design(s: Setting, rng: np.random.Generator) -> tuple[Array, Array, Arr
         x = np.exp(x)
         slope = 2 / np.ptp(x)
     elif s.design == "unbalanced":
-        x = np.arange(s.n) < round(0.15 * s.n)
+        x = (np.arange(s.n) < round(0.15 * s.n)).astype(float)
     elif s.design == "birds":
         x, slope = lessons.load("nminer")["Eucs"].to_numpy(), 0.114
     others = 4 * (s.design == "six terms")

@@ -108,7 +108,7 @@ def as_predictor(column: pd.Series, as_groups: bool, bare: bool) -> pd.Series:
                 f"In {name!r}, {first(numbers, coded)}, which looks like a code for a missing "
                 "value. Leave that cell empty."
             )
-        whole = kind in "iu" and (as_groups or not bare) and not column.hasnans
+        whole = kind in "iu" and as_groups and not column.hasnans
         return column.astype("int64") if whole else numbers
     if (kind in "mM" or isinstance(column.dtype, pd.PeriodDtype)) and not bare:
         return column  # as in date.dt.month

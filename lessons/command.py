@@ -59,20 +59,25 @@ def main(argv: list[str] | None = None) -> None:
     open_lab(first, options)
 
 
+def _without_distractions(handler: object, page: dict) -> dict:
+    """Hide the pop-up about Jupyter's news, and nbgrader's menus."""
+    hidden = {"@jupyterlab/apputils-extension:announcements", "@jupyter/nbgrader"}
+    return page | {"disabledExtensions": sorted({*page["disabledExtensions"], *hidden})}
+
+
 def open_lab(notebook: Path, options: list[str]) -> None:
     """Run JupyterLab in the notebook's folder, with its token and localhost-only defaults."""
     from jupyterlab.labapp import LabApp
 
-    # A clone's environment has nbgrader, for the tests. Its menus would only puzzle a student.
+    # A clone's environment has nbgrader, for the tests. A student has no use for it.
     grading = ["assignment_list", "course_list", "formgrader", "validate_assignment"]
-    hidden = ["@jupyter/nbgrader", "@jupyterlab/apputils-extension:announcements"]
     LabApp.serverapp_config |= {
         "root_dir": str(notebook.parent.resolve()),
         "allow_root": True,
         "jpserver_extensions": {f"nbgrader.server_extensions.{name}": False for name in grading},
         "tornado_settings": {
             "websocket_max_message_size": LARGEST_MESSAGE,
-            "page_config_data": {"disabledExtensions": hidden},
+            "page_config_hook": _without_distractions,
         },
     }
     LabApp.launch_instance([f"--LabApp.default_url=/lab/tree/{notebook.name}", *options])

@@ -28,8 +28,8 @@ def augment(fit: GLMResults) -> pd.DataFrame:
     >>> fit = lessons.fit_counts("Minerab ~ Eucs", lessons.load("nminer"), family="poisson")
     >>> lessons.augment(fit)[["Eucs", "Minerab", "mu", "resid", "hat"]].head(2).round(3)
        Eucs  Minerab     mu  resid    hat
-    0     2      0.0  0.523 -1.023  0.035
-    1    10      0.0  1.302 -1.613  0.040
+    0     2        0  0.523 -1.023  0.035
+    1    10        0  1.302 -1.613  0.040
     """
     own = fitted(fit)
     fits, rows, y = own.fits, own.rows(), own.model.endog
@@ -52,7 +52,9 @@ def augment(fit: GLMResults) -> pd.DataFrame:
         cooks_d=(y - mu) ** 2 / variance * hat / (slack**2 * dispersion * p),
         std_resid=resid / np.sqrt(slack * dispersion),
     )
-    data = own.data.rename(columns={name: f"{name}_data" for name in added})
+    data = getattr(fit, "given_rows", own.data).rename(
+        columns={name: f"{name}_data" for name in added}
+    )
     return data.assign(**{name: added[name].to_numpy() for name in added})
 
 

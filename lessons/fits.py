@@ -1,7 +1,7 @@
 """A batch of fitted count models. The reader's own fit is a batch of one."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy import special
@@ -48,7 +48,7 @@ class Fits:
         """Return z* or t*."""
         return float(special.stdtrit(self.df, (1 + level) / 2))
 
-    def refit(self, **changes: Array) -> "Fits":
+    def refit(self, **changes: Any) -> "Fits":
         """Fit the same model to other counts (``y``) or to other uses of its rows (``weights``)."""
         batch = replace(self.batch, alpha=None, **changes)
         return fit_batch(batch, self.family, self.adjusted, start=self.beta)

@@ -28,6 +28,7 @@ class CountResults(GLMResults):
     fits: Fits
     basis: Array
     exposure_column: str | None
+    given_rows: pd.DataFrame  # the fitted rows, with all the columns that they came with
 
     def llf_scaled(self, scale: float | None = None) -> float:
         if self.fits.family == "quasipoisson":
@@ -88,7 +89,7 @@ def fit_counts(
     caller = sys._getframe(1)  # a formula may call the reader's own functions
     names = ChainMap(caller.f_locals, caller.f_globals, FUNCTIONS)
     parsed = read_formula(formula, data, names)
-    table = _checked_table(data, parsed, exposure)
+    table, kept = _checked_table(data, parsed, exposure)
     model = _model(parsed.text, table, exposure, patsy.EvalEnvironment([names]))
     batch, basis = checked_batch(model, table.index)
     fits = fit_batch(batch, family, alpha == "adjusted")
@@ -109,11 +110,13 @@ def fit_counts(
             f"{listed(table.index[vanished], 4)}). Some estimates are really infinite, so trust "
             "the profile intervals and not .summary(). Check that no predictor restates the count."
         )
-    return _results(model, fits, basis, exposure)
+    return _results(model, fits, basis, exposure, data[kept])
 
 
-def _checked_table(data: pd.DataFrame, formula: Formula, exposure: str | None) -> pd.DataFrame:
-    """Return the rows and columns that the model will use."""
+def _checked_table(
+    data: pd.DataFrame, formula: Formula, exposure: str | None
+) -> tuple[pd.DataFrame, Array]:
+    """Return the rows and columns that the model will use, and which rows those are."""
     if exposure is not None and not isinstance(exposure, str):
         raise ValueError('exposure must be the name of a column, such as exposure="hours".')
     if exposure == formula.response:
@@ -132,12 +135,13 @@ def _checked_table(data: pd.DataFrame, formula: Formula, exposure: str | None) -
         used[exposure] = columns.as_exposure(data[exposure])
     table = pd.DataFrame(used)
     missing = table.isna()
+    kept = ~missing.to_numpy().any(axis=1)
     if missing.any(axis=None):
         tell(
-            f"Left out {missing.any(axis=1).sum():,} of {len(table):,} rows, for missing values in "
+            f"Left out {(~kept).sum():,} of {len(table):,} rows, for missing values in "
             f"{listed(table.columns[missing.any()])}."
         )
-        table = table.dropna()
+        table = table[kept]
     if exposure and (idle := table[exposure] == 0).any():
         if (impossible := idle & (table[formula.response] > 0)).any():
             raise ValueError(
@@ -146,7 +150,7 @@ def _checked_table(data: pd.DataFrame, formula: Formula, exposure: str | None) -
                 "with no effort: correct one of the two."
             )
         tell(f"Left out {idle.sum():,} of {len(table):,} rows, whose exposure {exposure!r} is 0.")
-        table = table[~idle]
+        table, kept[kept.copy()] = table[~idle], ~idle
     if len(table) < 2:
         raise ValueError(f"A fit needs more rows than coefficients; usable rows: {len(table)}.")
     for name in formula.predictors:
@@ -158,7 +162,7 @@ def _checked_table(data: pd.DataFrame, formula: Formula, exposure: str | None) -
         columns.refuse_identifier(table[name], as_groups)
         if as_groups:  # before the formula's parser builds a square matrix of that size
             _refuse_size(len(table), table[name].nunique())
-    return table
+    return table, kept
 
 
 def _model(formula: str, table: pd.DataFrame, exposure: str | None, names: Any) -> GLM:
@@ -214,7 +218,7 @@ def checked_batch(model: GLM, index: pd.Index) -> tuple[Batch, Array]:
             f"All counts in {model.endog_names!r} are 0, so there is nothing to model. Check that "
             "it is the right column."
         )
-    R = np.linalg.qr(X, mode="r")
+    R: Any = np.linalg.qr(X, mode="r")
     lengths = np.linalg.norm(R, axis=0)
     if (empty := lengths == 0).any():
         raise ValueError(
@@ -233,7 +237,9 @@ def checked_batch(model: GLM, index: pd.Index) -> tuple[Batch, Array]:
     return Batch(design, y[None], np.sum(parts, axis=0)[None] if parts else None), basis
 
 
-def _results(model: GLM, fits: Fits, basis: Array, exposure: str | None) -> GLMResults:
+def _results(
+    model: GLM, fits: Fits, basis: Array, exposure: str | None, rows: pd.DataFrame
+) -> GLMResults:
     """Hand our estimates to statsmodels, so that .summary() reports what we report."""
     alpha, scale = float(fits.alpha[0]), float(fits.scale[0])
     if alpha > 0:
@@ -243,6 +249,7 @@ def _results(model: GLM, fits: Fits, basis: Array, exposure: str | None) -> GLMR
     cov = basis @ fits.cov[0] @ basis.T
     results = CountResults(model, basis @ fits.beta[0], cov / scale, scale, use_t=fits.df < np.inf)
     results.alpha, results.fits, results.basis = alpha, fits, basis
-    results.exposure_column, results.method, results.converged = exposure, "Newton", True
+    results.exposure_column, results.given_rows = exposure, rows
+    results.method, results.converged = "Newton", True
     results.fit_history, model.mu = {"iteration": fits.steps}, results.mu
     return GLMResultsWrapper(results)

@@ -153,8 +153,8 @@ def plugin(fits: Fits, c: Array, offset: Array, level: float) -> Array:
 
 def _mend_zero_groups(bounds: Array, fits: Fits, c: Array, offset: Array, level: float) -> Array:
     """Where a mean is estimated as 0, predict from the two ends of its profile interval."""
-    flat = unbounded(fits, c).any(axis=1)
-    if flat.any():
+    flat = np.flatnonzero(unbounded(fits, c).any(axis=1))
+    if flat.size:
         ends = np.clip(
             profile(fits.take(flat), c[flat], level) + offset[flat, None], -CEILING, CEILING
         )

@@ -69,7 +69,7 @@ def wait_until_idle(page: Page) -> None:
 def run_all(page: Page) -> None:
     """Choose Run All Cells from the menu, and wait for the end."""
     page.get_by_role("menuitem", name="Run", exact=True).click()
-    page.get_by_role("menuitem", name="Run All Cells", exact=True).click()
+    page.locator(".lm-Menu-item[data-command='runmenu:run-all']").click()
     page.wait_for_timeout(500)
     wait_until_idle(page)
 

@@ -19,10 +19,10 @@ NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
 SLIDE_STYLE = Path(__file__).with_name("slide_style.json")
 
 
-def run(notebook: nbformat.NotebookNode) -> None:
+def run(notebook: nbformat.NotebookNode, folder: Path = ROOT / "notebooks") -> None:
     """Run a notebook in a fresh kernel, and keep only what opens without one."""
     client = NotebookClient(notebook, store_widget_state=False, record_timing=False)
-    client.execute(env=os.environ | {"TQDM_DISABLE": "1"}, cwd=str(ROOT / "notebooks"))
+    client.execute(env=os.environ | {"TQDM_DISABLE": "1"}, cwd=str(folder))
     notebook.metadata.language_info = {"name": "python", "pygments_lexer": "ipython3"}
     for cell in notebook.cells:
         for output in cell.get("outputs", []):

@@ -6,8 +6,8 @@ saves a picture of every slide in FOLDER.
 """
 
 import sys
-import tempfile
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import nbformat
 from playwright.sync_api import Page
@@ -22,7 +22,8 @@ CUT_OFF = """() => [...document.querySelectorAll('.jp-deck-mod-visible')].flatMa
         if (box.width < 3 || box.height < 3 || part.closest('svg, mjx-container *')) return false;
         const clips = style.overflowX != 'visible' && part.scrollWidth > part.clientWidth + 4;
         return clips || box.top < -1 || box.bottom > innerHeight + 1 || box.right > innerWidth + 1;
-    }).slice(0, 1).map(part => `${part.className || part.tagName}: ${cell.innerText.slice(0, 40)}`))
+    }).slice(0, 1)
+).map(part => `${part.classList[1]} ends at ${Math.round(part.getBoundingClientRect().bottom)}`)
 """
 ACTIVE = f"{NOTEBOOK}.content.activeCellIndex"
 
@@ -59,11 +60,10 @@ def present(page: Page, path: Path, pictures: Path | None = None) -> list[str]:
 
 def main() -> None:
     (pictures := Path(sys.argv[1])).mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory() as home, course(Path(home)) as address:
-        for path in [Path(name) for name in sys.argv[2:]] or NOTEBOOKS:
-            with chromium() as page:
-                open_notebook(page, address, path.name)
-                print(path.name, *present(page, path, pictures), sep="\n  ")
+    for path in [Path(name) for name in sys.argv[2:]] or NOTEBOOKS:
+        with TemporaryDirectory() as home, course(Path(home)) as address, chromium() as page:
+            open_notebook(page, address, path.name)
+            print(path.name, *present(page, path, pictures), sep="\n  ", flush=True)
 
 
 if __name__ == "__main__":

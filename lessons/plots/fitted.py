@@ -66,7 +66,7 @@ def bands(table: pd.DataFrame, level: float = 0.95, ax: Axes | None = None) -> A
             ax.bar(x, table[high] - table[low], width, table[low], **look)
         else:
             ax.fill_between(
-                x, table[low], table[high], step="mid" * (low == "least") or None, **look
+                x, table[low], table[high], step="mid" if low == "least" else None, **look
             )
     ax.plot(x, table["mu"], "D" if grouped else "-", color=MEAN, label="Fitted mean")
     if grouped:
@@ -153,14 +153,15 @@ def deviance(
     ax, own, level = ax or panels()[0], fitted(fit), as_level(level)
     c, cutoff = own.term(term), own.fits.critical(level) ** 2
     (estimate,), (se,) = own.fits.estimate(c[None])
-    values = np.linspace(*(span or (estimate - 3 * se, estimate + 3 * se)), 150)
+    left, right = span or (estimate - 3 * se, estimate + 3 * se)
+    values = np.linspace(left, right, 150)
     ax.plot(values, deviance_rise(own.fits, c, values), color=MEAN)
     ax.plot(values, ((values - estimate) / se) ** 2, "--", color=DATA)
     ax.axhline(cutoff, color="black", linewidth=1, label=f"Cutoff, {cutoff:.2f}")
     for find, name, look, colour in [(profile, "Profile", "o-", MEAN), (wald, "Wald", "s--", DATA)]:
         ax.plot(find(own.fits, c[None], level)[0], [cutoff] * 2, look[0], color=colour, ms=9)
         ax.plot([], [], look, color=colour, label=name)
-    ax.set(xlabel=f"Slope for {term}", ylabel="Rise in deviance", ylim=(0, 8), xlim=values[[0, -1]])
+    ax.set(xlabel=f"Slope for {term}", ylabel="Rise in deviance", ylim=(0, 8), xlim=(left, right))
     ax.set_title("Each interval ends where its curve crosses the cutoff")
     ax.legend(loc="lower right")
     return ax

@@ -10,10 +10,9 @@ import matplotlib as mpl
 import numpy as np
 import PIL.Image
 from matplotlib.axes import Axes
+from traitlets import Unicode
 
-from lessons.plots.style import LOOK, panels, picture
-
-WIDE_LABEL = {"description_width": "initial"}
+from lessons.plots.style import LOOK, MEAN, panels, picture
 
 
 def steps(label: str, options: Sequence[Any], value: Any) -> widgets.SelectionSlider:
@@ -30,6 +29,12 @@ def _contents(ax: Axes) -> list[Any]:
     """Return what a plot function has drawn inside the axes."""
     legend = [ax.get_legend()] if ax.get_legend() else []
     return [*ax.collections, *ax.patches, *ax.lines, *ax.texts, *legend]
+
+
+class _Picture(widgets.Image):
+    """An image whose tooltip, which screen readers speak, can be set."""
+
+    description = Unicode().tag(sync=True)  # the browser's tooltip code expects one
 
 
 class Slider(widgets.VBox):
@@ -65,12 +70,14 @@ class Slider(widgets.VBox):
     ) -> None:
         self.draw, self.controls, self.axes = draw, controls, panels(n_panels, height=3.6)
         self.seed = {"seed": 1} if seeded else {}
-        self.image = widgets.Image(layout={"width": "100%", "max_width": "1000px", "margin": "0"})
+        self.image = _Picture(layout={"width": "100%", "max_width": "1000px", "margin": "0"})
         self.caption, self.sentence = widgets.HTML(), ""
         self._frame: Any = None
         row = list(controls.values())
         for control in row:
             control.style.description_width = "initial"
+            if control.style.has_trait("handle_color"):
+                control.style.handle_color = MEAN  # white on white is lost on a projector
             control.observe(self.redraw, "value")
         if seeded:
             row.append(widgets.Button(description="Draw anew"))
@@ -97,7 +104,7 @@ class Slider(widgets.VBox):
             png = self._render()
         with self.image.hold_sync():
             self.image.value, self.image.tooltip = png, self.sentence
-        words = html.escape(self.sentence).replace("$", "<span>$</span>")  # or it is read as maths
+        words = html.escape(self.sentence)
         self.caption.value = f'<p role="status" style="line-height: 1.4; margin: 0">{words}</p>'
 
     def _render(self) -> bytes:

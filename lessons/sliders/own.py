@@ -34,7 +34,7 @@ def explore(fit: GLMResults, x: str, at: dict[str, Any] | None = None) -> Slider
     own, usual = fitted(fit), plots.band_table(fit, x, at=at)
     held, grouped, values = own.typical() | (at or {}), own.is_grouped(x), list(usual.index)
     if not grouped:  # stop only at values that the data has
-        values = np.unique(own.data[x].quantile(np.linspace(0, 1, 101), interpolation="nearest"))
+        values = sorted(set(own.data[x].quantile(np.linspace(0, 1, 101), interpolation="nearest")))
     curve_at = cache(lambda level: plots.band_table(fit, x, at=at, level=level))
     stops_at = cache(lambda level: plots.band_table(fit, x, values, at, level))
     points = len(held) == 1

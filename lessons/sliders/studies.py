@@ -73,8 +73,8 @@ def overdispersion() -> Slider:
 
     def draw(left: Axes, right: Axes, alpha: float, mean: float, n: int, seed: int) -> str:
         data, (poisson, negbin) = simulate(alpha, mean, n, seed)
-        expected = np.array(stats.poisson.interval(0.95, data["mu"] * mean)) / mean
-        left.fill_between(data["x"], *expected, facecolor=(plots.PREDICTION, 0.35), step="mid")
+        low, high = np.array(stats.poisson.interval(0.95, data["mu"] * mean)) / mean
+        left.fill_between(data["x"], low, high, facecolor=(plots.PREDICTION, 0.35), step="mid")
         left.plot(data["x"], data["mu"], color=plots.TRUTH)
         left.plot(data["x"], data["y"], "o", color=plots.DATA, alpha=0.7, mew=0)
         left.set(xlim=(-3, 3), ylim=(-0.2, 7), xlabel="Predictor", ylabel="Count / mean")

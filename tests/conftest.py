@@ -1,0 +1,51 @@
+import json
+import os
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+import statsmodels.formula.api as smf
+
+import lessons
+
+
+@pytest.fixture(scope="session")
+def reference():
+    """R's answers. Remake them with `Rscript reference.R` in tests/reference."""
+    return json.loads((Path(__file__).parent / "reference" / "reference.json").read_text())
+
+
+@pytest.fixture
+def birds():
+    return lessons.load("nminer")
+
+
+@pytest.fixture
+def bird_fit(birds):
+    return smf.glm("Minerab ~ Eucs", birds, family=sm.families.Poisson()).fit()
+
+
+@pytest.fixture
+def table():
+    return pd.DataFrame(
+        {
+            "x": [1, 2, 3, 4, 5, 6, 7, 8],
+            "y": [1, 0, 2, 3, 2, 6, 5, 9],
+            "t": [10, 20, 15, 30, 10, 40, 25, 50],
+            "g": list("abababab"),
+            "w": [0, 14, 1, 2, 25, 3, 40, 9],
+        }
+    )
+
+
+@pytest.fixture
+def lab_page(tmp_path):
+    """A browser, and the address of a course started in tmp_path."""
+    from tools import browser
+
+    if browser.CHROMIUM is None:
+        reason = "needs Chromium: install it, or set CHROMIUM to its path"
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    with browser.course(tmp_path) as address, browser.chromium() as page:
+        yield page, address

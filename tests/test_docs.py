@@ -1,0 +1,32 @@
+"""What the manual says that the product does."""
+
+import re
+
+import nbformat
+import pytest
+
+from lessons import sliders
+from tools.refresh import NOTEBOOKS, ROOT
+
+GUIDE = re.findall(r"\*\*Slider:\*\* (.*)", (ROOT / "docs" / "teaching.md").read_text("utf-8"))
+
+
+@pytest.mark.parametrize("path, advice", list(zip(NOTEBOOKS[:7], GUIDE, strict=False)))
+def test_the_guides_settings_show_what_it_says(path, advice):
+    cells = nbformat.read(path, 4).cells
+    slider = eval(
+        next(c.source for c in cells if c.source.startswith("sliders.")), {"sliders": sliders}
+    )
+    for settings, quoted in re.findall(r'`(\w+=.*?)`|"(.*?)"', advice):
+        for name, value in eval(f"dict({settings})").items():
+            slider.controls[name].value = value
+        assert quoted in slider.sentence
+
+
+def test_the_readme_lists_each_notebook_with_its_question_and_minutes():
+    lines = (ROOT / "README.md").read_text("utf-8").splitlines()
+    for path in NOTEBOOKS:
+        title = nbformat.read(path, 4).cells[0].source
+        (line,) = [line for line in lines if path.name in line]
+        assert re.search(r"\*\*(.*?)\*\*", title)[1] in line
+        assert line.endswith("| {} |".format(re.search(r"About (\d+) minutes", title)[1]))

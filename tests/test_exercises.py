@@ -1,0 +1,148 @@
+"""Every solution passes in its notebook, and every foreseen slip gets its own message."""
+
+import re
+
+import nbformat
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import lessons
+from lessons.exercises import catalogue
+from lessons.exercises.kinds import Choice, Function, Numbers
+from lessons.fitted import fitted
+from lessons.prediction import refitted
+from tools.refresh import NOTEBOOKS, run
+
+EXERCISES = catalogue()
+
+
+def exercise_cells(notebook):
+    for cell in notebook.cells:
+        if "exercise" in cell.metadata.get("tags", []):
+            yield re.search(r'lessons\.check\("(.+?)"', cell.source)[1], cell
+
+
+def test_each_exercise_is_set_once():
+    sheets = [[name for name, _ in exercise_cells(nbformat.read(p, 4))] for p in NOTEBOOKS]
+    assert sorted(sum(sheets, [])) == sorted(EXERCISES)
+    for sheet in sheets:
+        assert len(sheet) >= 4
+        assert {type(EXERCISES[name]) for name in sheet} == {Numbers, Function, Choice}
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_solutions_pass_in_their_notebook(path):
+    notebook = nbformat.read(path, 4)
+    cells = dict(exercise_cells(notebook))
+    for name, cell in cells.items():
+        cell.source = re.search(r"```python\n(.*)```", str(lessons.solution(name)), re.S)[1]
+    run(notebook)
+    said = {name: cell.outputs[-1].data["text/plain"] for name, cell in cells.items()}
+    assert said == dict.fromkeys(cells, "Right.")
+
+
+@pytest.mark.parametrize("name", EXERCISES)
+def test_each_slip_gets_its_own_message(name):
+    exercise = EXERCISES[name]
+    assert len(exercise.mistakes) >= 2 and len(exercise.hints) >= 2
+    for key, value in exercise.mistakes.items():
+        if isinstance(exercise, Choice):
+            message, answers = value, [key, f"({key.upper()})"]
+        elif isinstance(exercise, Function):
+            message, answers = key, [value]
+        else:
+            message, answers = key, [value(), [float(f"{v:.4g}") for v in np.ravel(value())]]
+        for answer in answers:
+            result = lessons.check(name, answer)
+            assert (result.correct, str(result)) == (False, f"Not yet. {message}")
+    if isinstance(exercise, Numbers):
+        assert lessons.check(name, [float(f"{v:.3g}") for v in np.ravel(exercise.right())]).correct
+
+
+@pytest.mark.parametrize(
+    "name, right, slips",
+    [
+        ("mean-at-15", 2.301, [0.834]),
+        ("five-trees", 1.768, [5.60, 1.604, 0.570]),
+        ("wald-90", (0.0935, 0.1344), [(0.0980, 0.1299), (0.0896, 0.1383)]),
+        ("ratio-interval", (1.565, 1.997), [(1.726, 1.812)]),
+        ("eta-se", 0.1321, [0.339, 0.304]),
+        ("mean-at-25", (5.69, 9.10), [(2.25, 23.03), (1.74, 2.21)]),
+        ("truth-line", 0.114, [0.12, 0.117, 0]),
+        ("exactly-95", 0.180, [1, 0.95]),
+        ("only-84", 0.000037, []),
+        ("formula-800", "9.5%", [95, 0.078]),
+        ("error-sd", 4.88, [2.80, 4.00, 6.79]),
+        ("next-at-32", (7, 27), [(11, 22), (9, 24)]),
+        ("ends-included", 99.1, [0.870, 0.890]),
+        ("runs-needed", 1825, [475]),
+        ("dispersion", 2.33, [6.03, 2.18]),
+        ("quasi-interval", (0.0752, 0.1528), [(0.0548, 0.1732), (0.0768, 0.1512)]),
+        ("negbin-variance", 16.3, [39.4]),
+        ("wool-ratio", (0.667, 1.033), [(0.736, 0.900)]),
+    ],
+)
+def test_answers_worked_out_in_r(name, right, slips):
+    assert lessons.check(name, right).correct
+    messages = {str(lessons.check(name, slip)).removeprefix("Not yet. ") for slip in slips}
+    assert len(messages) == len(slips) and messages <= set(EXERCISES[name].mistakes)
+
+
+def test_forms_of_an_answer(bird_fit):
+    ends = [0.0935, 0.1344]
+    row = lessons.coef_intervals(bird_fit, level=0.9, method="wald").loc["Eucs"]
+    for answer in [ends, np.array([ends]), pd.Series(ends), row, "0.0935, 0.1344", (0.094, 0.13)]:
+        assert lessons.check("wald-90", answer).correct
+    assert not lessons.check("wald-90", (0.1, 0.1)).correct
+    assert "lower end first" in str(lessons.check("wald-90", ends[::-1]))
+    assert "0.093" not in str(lessons.check("wald-90", (0.0980, 0.1299)))
+
+
+@pytest.mark.parametrize("name", ["wald-90", "mean-at-15", "two-intervals", "wald-function"])
+def test_blank_and_malformed_answers_are_met_kindly(name):
+    odd = [
+        None,
+        ...,
+        (..., ...),
+        "",
+        "?",
+        [],
+        [1, [2]],
+        {},
+        np.nan,
+        1j,
+        print,
+        pd.DataFrame(),
+        10**400,
+    ]
+    for answer in [*odd, lambda *_: 1 / 0, lambda *_: "text", lambda: None, np.ones((3, 3))]:
+        result = lessons.check(name, answer)
+        assert not result.correct and str(result).startswith(("No answer yet", "Not yet"))
+
+
+def test_a_function_is_tried_on_new_data():
+    assert not lessons.check("wald-function", lambda *_: (0.0896, 0.1383)).correct
+
+
+def test_the_simulation_is_right_under_any_seed(bird_fit):
+    exercise, rng = EXERCISES["next-at-32"], np.random.default_rng(0)
+    own = fitted(bird_fit)
+    refits = refitted(own.fits.batch, own.fits.beta, 200_000, rng)
+    means = np.exp(refits[:, :-1] @ own.rows({"Eucs": 32}).c[0])
+
+    def accepted(means, students=20_000, draws=4000):
+        shares = stats.poisson.pmf(np.arange(70), np.reshape(means, (-1, 1))).mean(axis=0)
+        so_far = rng.multinomial(draws, shares / shares.sum(), students).cumsum(axis=1)
+        ends = np.column_stack([(so_far < share * draws).sum(axis=1) for share in (0.025, 0.975)])
+        answers, counts = np.unique(ends, axis=0, return_counts=True)
+        return np.average([exercise.judge(answer).correct for answer in answers], weights=counts)
+
+    assert accepted(means) > 0.999
+    assert accepted(np.exp(bird_fit.params @ [1, 32])) < 0.01
+
+
+def test_hints_come_one_at_a_time():
+    first, second, third = (str(lessons.hint("runs-needed")) for _ in range(3))
+    assert "Hint 2" not in first and "Hint 2" in second and third == second

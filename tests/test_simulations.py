@@ -1,0 +1,127 @@
+"""Long-run values, repeatability, and behaviour on long work."""
+
+import time
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import lessons
+from lessons import blocks, progress
+
+
+def near(result, rate):
+    """Within four Monte Carlo errors, and the rounding of the stated rate."""
+    return abs(result.rate - rate) < 4 * result.mc_error + 0.003 and result.n_failed == 0
+
+
+@pytest.mark.parametrize(
+    "options, target, rate",
+    [
+        ({"method": "delta"}, "observed", 0.18),
+        ({"method": "delta"}, "true_mu", 0.95),
+        ({"method": "wald"}, "true_mu", 0.95),
+        ({"method": "delta", "n_obs": 20}, "observed", 0.55),
+        ({"method": "delta", "n_obs": 50}, "observed", 0.35),
+        ({"method": "plugin"}, "observed", 0.958),
+        ({"method": "plugin", "n_obs": 15}, "observed", 0.93),
+        ({"method": "mixture", "n_obs": 15}, "observed", 0.96),
+        ({"method": "bootstrap", "n_obs": 15, "draws": 200}, "observed", 0.95),
+    ],
+)
+def test_coverage_study(options, target, rate):
+    runs = lessons.coverage_study(4000, seed=0, **options)
+    assert near(lessons.coverage(runs[target], runs["lower"], runs["upper"]), rate)
+
+
+@pytest.mark.parametrize(
+    "family, method, source, rate",
+    [
+        ("poisson", "profile", "model", 0.951),
+        ("poisson", "profile", "rows", 0.856),
+        ("quasipoisson", "wald", "rows", 0.964),
+        ("negbin", "profile", "model", 0.95),
+    ],
+)
+def test_resampled_birds(birds, family, method, source, rate):
+    fit = lessons.fit_counts("Minerab ~ Eucs", birds, family=family)
+    runs = lessons.resampled_intervals(fit, "Eucs", 10_000, source=source, method=method, seed=0)
+    assert near(lessons.coverage(fit.params["Eucs"], runs["lower"], runs["upper"]), rate)
+
+
+@pytest.mark.parametrize("family", ["poisson", "negbin"])
+def test_the_bootstrap_agrees_with_the_mixture_on_plenty_of_data(family):
+    fit = lessons.fit_counts("breaks ~ wool + tension", lessons.load("warpbreaks"), family=family)
+    simulated = lessons.prediction_intervals(fit, method="bootstrap", draws=4000, seed=0)
+    np.testing.assert_allclose(simulated, lessons.prediction_intervals(fit), rtol=0.1, atol=1)
+
+
+def test_a_seed_gives_one_result_on_any_number_of_cores(bird_fit, monkeypatch):
+    def results(cores, seed):
+        monkeypatch.setattr(blocks, "cores", lambda: cores)
+        return [
+            lessons.coverage_study(40, seed=seed),
+            lessons.resampled_intervals(bird_fit, "Eucs", 5000, seed=seed),
+            lessons.prediction_intervals(bird_fit, method="bootstrap", draws=9000, seed=seed),
+        ]
+
+    assert all(map(pd.DataFrame.equals, results(1, 0), results(5, 0)))
+    assert not results(2, 0)[0].equals(results(2, 1)[0])
+
+
+def test_threads_respect_the_allowed_cpus(monkeypatch, tmp_path):
+    monkeypatch.setattr(blocks, "QUOTA", tmp_path / "cpu.max")
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: set(range(8)), raising=False)
+    monkeypatch.delenv("CPU_LIMIT", raising=False)
+    for quota, cores in [("max 100000", 8), ("250000 100000", 3)]:
+        blocks.QUOTA.write_text(quota)
+        assert blocks.cores() == cores
+    monkeypatch.setenv("CPU_LIMIT", "0.5")
+    assert blocks.cores() == 1
+
+
+def test_a_dataset_that_cannot_be_fitted_keeps_its_row(table):
+    fit = lessons.fit_counts("y ~ g", table, family="poisson")
+    runs = lessons.resampled_intervals(fit, "g[T.b]", source=[range(8), [0, 2, 4, 6] * 2, [1] * 8])
+    assert list(runs["lower"].isna()) == [False, True, True]
+    result = lessons.coverage(fit.params["g[T.b]"], runs["lower"], runs["upper"])
+    assert (result.rate, result.n, result.n_failed) == (1, 1, 2)
+    lonely = lessons.fit_counts("y ~ g", table.assign(g=list("cbababab")), family="poisson")
+    assert list(lessons.holdout_intervals(lonely)["upper"].isna()) == [True] + [False] * 7
+
+
+def test_coverage_counts_the_ends_unless_strict():
+    values, lower, upper = [0, 3, 6, 7], [0] * 4, [6] * 4
+    assert lessons.coverage(values, lower, upper).rate == 0.75
+    strict = lessons.coverage(values, lower, upper, strict=True)
+    assert (strict.rate, strict.mc_error) == (0.25, pytest.approx(np.sqrt(0.25 * 0.75 / 4)))
+
+
+def test_memory_does_not_hold_every_simulated_count():
+    tracemalloc.start()
+    lessons.coverage_study(1, draws=100_000, seed=0)  # its counts would fill 160 MB
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 25e6 + 5e6 * blocks.cores()
+
+
+def test_an_interrupt_stops_the_workers(monkeypatch):
+    started = []
+
+    def interrupting(finished, total):
+        yield next(iter(finished))
+        raise KeyboardInterrupt
+
+    def inner(block):
+        started.append(block)
+        time.sleep(0.001)
+        return block
+
+    def outer(block):
+        return blocks.in_blocks(inner, 100_000 if block[0] else 2, blocks.CELLS)
+
+    monkeypatch.setattr(progress, "hook", interrupting)
+    with pytest.raises(KeyboardInterrupt):
+        blocks.in_blocks(outer, 1000, blocks.CELLS)
+    assert len(started) < 100_000

@@ -1,0 +1,114 @@
+"""The sliders and the lab, with no browser."""
+
+import contextlib
+import io
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+import PIL.Image
+import pytest
+
+import lessons
+from lessons import plots, sliders
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def explore(x="Eucs"):
+    return sliders.explore(lessons.fit_counts(f"Minerab ~ {x}", lessons.load("nminer")), "Eucs")
+
+
+def explore_groups():
+    fit = lessons.fit_counts(
+        "Claims ~ Age + District", lessons.load("insurance"), exposure="Holders"
+    )
+    return sliders.explore(fit, "District")
+
+
+MAKERS = [
+    *(sliders.curve_by_eye, sliders.profile_and_wald, sliders.mean_at, sliders.repeated_samples),
+    *(sliders.sample_size, sliders.next_count, sliders.overdispersion, explore, explore_groups),
+]
+
+
+def ends(control):
+    if hasattr(control, "options"):
+        values = [option[1] if isinstance(option, tuple) else option for option in control.options]
+        return values[0], values[-1]
+    return (control.min, control.max) if hasattr(control, "min") else (False, True)
+
+
+@pytest.mark.parametrize("make", MAKERS)
+def test_both_ends_of_every_control(make):
+    slider, other = make(), make()
+    start, first = slider.values(), slider.image.value
+    limits = [ax.axis() for ax in slider.axes]
+    for side in (0, 1):
+        for name, control in slider.controls.items():
+            assert control.description
+            before = control.value, slider.image.value
+            control.value = ends(control)[side]
+            assert "nan" not in slider.sentence.split()
+            assert control.value == before[0] or slider.image.value != before[1], name
+            assert [ax.axis() for ax in slider.axes] == limits
+    assert other.values() == start and other.image.value == first
+    for name, control in slider.controls.items():
+        control.value = start[name]
+    assert slider.image.value == first  # the same draws, and nothing left over from other moves
+    if slider.seed:
+        slider.children[0].children[-1].click()
+        assert slider.image.value != first
+    assert np.asarray(PIL.Image.open(io.BytesIO(first))).std() > 10
+
+
+def test_users_text_stays_text(table):
+    name = r"<b>$\nope$ it's"
+    data = table.rename(columns={"w": name}).assign(g=["$a$", r"$\b$"] * 4)
+    fit = lessons.fit_counts(f"Q({name!r}) ~ g", data)
+    slider = sliders.explore(fit, "g")
+    assert "<b>" not in slider.caption.value and name in slider.sentence
+    ax = plots.fit_with_bands(fit, "g")
+    ax.figure.savefig(io.BytesIO())
+    assert ax.get_ylabel() == name
+
+
+def upload(lab, name, content):
+    sent = {"name": name, "type": "", "size": len(content), "last_modified": datetime.now()}
+    lab.upload.value = (sent | {"content": memoryview(content)},)
+
+
+def test_the_lab_from_a_bad_file_to_code_that_gives_the_same(table, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    lab, odd = lessons.Lab(), '<i>"tree" count\'s'
+    upload(lab, "counts.csv", b"")
+    assert "empty" in lab.message.value and not lab.sentences and not lab.picture.children
+    upload(
+        lab, "counts.csv", table.rename(columns={"x": odd}).to_csv(sep=";", index=False).encode()
+    )
+    assert Path("uploads/counts.csv").read_bytes() == b""  # the first is not overwritten
+    lab.count.value, lab.predictors.value = "g", (odd,)
+    assert "must hold counts" in lab.message.value and "row 1 has" in lab.message.value
+    lab.count.value, lab.exposure.value, lab.predictors.value = "w", "t", (odd, "g")
+    assert lab.slider and "<i>" not in lab.text.value + lab.message.value
+    with contextlib.redirect_stdout(io.StringIO()) as printed:
+        exec(lab.code, {})
+    assert printed.getvalue().splitlines()[: len(lab.sentences)] == lab.sentences
+
+
+def test_the_labs_ratios():
+    lab = lessons.Lab()
+    lab.file.value = "van_drivers"
+    lab.count.value, lab.predictors.value = "VanKilled", ("year", "month")
+    lab.groups.value, lab.across.value = ("month",), "month"
+    fit = lessons.fit_counts("VanKilled ~ year + C(month)", lessons.load("van_drivers"))
+    assert (
+        f"month 2 against 1, the mean of VanKilled is {np.exp(fit.params.iloc[1]):.3g}"
+        in lab.sentences[0]
+    )
+    assert (
+        f"year higher by 1, the mean of VanKilled is {np.exp(fit.params['year']):.3g}"
+        in lab.sentences[11]
+    )
+    lab.file.value = "nowhere.csv"
+    assert "nowhere.csv" in lab.message.value and lab.slider is None
