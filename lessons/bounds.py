@@ -102,7 +102,8 @@ def _upper_root(fits: Fits, c: Array, level: float) -> Array:
         inside = np.where(height < goal, value, inside)
         outside = np.where(height < goal, outside, value)
         move = (goal - height) * height * scale / np.maximum(-pull, 1e-100)
-        going = np.abs(goal - height) > 1e-4 + 1e-15 * np.abs(peak) / scale
+        # Newton's last step leaves the square of the miss, or its cube if Wald was that close.
+        going = np.abs(goal - height) > (1e-4 if iteration else 5e-3) + 1e-15 * np.abs(peak) / scale
         roots[active[~going]] = (value + move)[~going]
         # On a plateau, or past a value already tried, halve the gap in place of Newton's step.
         lost = (height < 1e-3) | (value + move <= inside) | (value + move >= outside)

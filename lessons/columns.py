@@ -144,16 +144,16 @@ def as_predictor(column: pd.Series, as_groups: bool, bare: bool) -> pd.Series:
 
 def refuse_identifier(column: pd.Series, as_groups: bool) -> None:
     """Refuse a predictor that only names its row, or that never changes."""
-    distinct, name = column.nunique(), column.name
-    if distinct == 1:
+    name = column.name
+    if (column == column.iloc[0]).all():
         raise ValueError(
             f"{name!r} is the same in every row used ({column.iloc[0]}), so its effect cannot be "
             "estimated. Take it out of the formula."
         )
     numbered = column.dtype.kind in "iuf" and re.fullmatch(_ID_NAME, str(name))
-    if (as_groups and distinct > 0.9 * len(column)) or (numbered and not as_groups):
+    if (as_groups and column.nunique() > 0.9 * len(column)) or (numbered and not as_groups):
         raise ValueError(
-            f"{name!r} looks like an ID column, with {distinct:,} different values in "
+            f"{name!r} looks like an ID column, with {column.nunique():,} different values in "
             f"{len(column):,} rows. An ID predicts nothing about a new row: take it out of the "
             "formula, or rename it if it is a quantity."
         )

@@ -89,7 +89,7 @@ def draw_counts(
     size: tuple[int, ...] | None = None,
 ) -> Array:
     """Draw counts with these means: Poisson, or negative binomial where alpha is above 0."""
-    if np.any(alpha):
+    if np.count_nonzero(alpha):
         shape = 1 / np.maximum(alpha, 1e-100)
         mu = rng.gamma(shape, mu / shape, size)
     return rng.poisson(np.minimum(mu, 1e18), size).astype(float)  # NumPy refuses larger means

@@ -20,13 +20,8 @@ from lessons.sliders import Slider, explore
 UPLOADS = Path("uploads")
 
 
-def _as_html(text: str) -> str:
-    """Return text that neither the browser nor the maths renderer will act on."""
-    return html.escape(text).replace("$", "<span>$</span>").replace("\\", "<span>\\</span>")
-
-
 def _paragraphs(lines: list[str]) -> str:
-    return "".join(f'<p style="line-height: 1.4">{_as_html(line)}</p>' for line in lines)
+    return "".join(f'<p style="line-height: 1.4">{html.escape(line)}</p>' for line in lines)
 
 
 def keep_upload(name: str, content: bytes) -> Path:
@@ -63,6 +58,7 @@ class Lab(widgets.VBox):
         self.groups = widgets.SelectMultiple(description="As groups", rows=4)
         self.message, self.text, self.picture = widgets.HTML(), widgets.HTML(), widgets.VBox()
         self.across = widgets.Dropdown(description="Picture of")
+        self._choices = self.count, self.exposure, self.across, self.predictors, self.groups
         self.slider: Slider | None = None
         self.sentences: list[str] = []
         self.code, self._busy, self._file_notes = "", False, list[str]()
@@ -73,11 +69,13 @@ class Lab(widgets.VBox):
         ]
         rows = [[self.file, self.upload], choices]
         top = [widgets.HBox(row, layout={"flex_flow": "row wrap"}) for row in rows]
-        tabs = widgets.Tab([self.picture, self.text], titles=["Picture", "Sentences and code"])
+        tabs = widgets.Tab([self.picture, self.text], titles=["Picture", "Report"])
         super().__init__([*top, self.message, tabs])
+        for control in (self.file, *self._choices):
+            control.style.description_width = "6em"
         self.file.observe(lambda _: self._attempt(self._open), "value")
         self.upload.observe(lambda _: self._attempt(self._receive), "value")
-        for choice in (self.count, self.exposure, self.predictors, self.groups, self.across):
+        for choice in self._choices:
             choice.observe(lambda _: self._attempt(self._fit), "value")
         self._attempt(self._open)
         self.count.value, self.predictors.value = "Minerab", ("Eucs",)
@@ -106,7 +104,7 @@ class Lab(widgets.VBox):
 
     def _forget_file(self) -> None:
         self.data, self._file_notes = pd.DataFrame(), []
-        for choice in (self.count, self.exposure, self.predictors, self.groups, self.across):
+        for choice in self._choices:
             choice.options = []
 
     def _receive(self) -> None:
@@ -150,7 +148,8 @@ class Lab(widgets.VBox):
         self.sentences = report.findings(fit, poisson, ratios)
         arguments = f"{formula!r}, data" + (f", exposure={exposure!r}" if exposure else "")
         self.code = CODE.format(reading=self._reading, arguments=arguments, x=x)
-        table = ratios.map(report.plain, digits=3).rename(index=_as_html).to_html(escape=False)
+        table = ratios.map(report.plain, digits=3).to_html()
+        self.slider.image.layout.max_width = "860px"  # to fit on a slide, under the choices
         self.picture.children = [self.slider]
         self.text.value = (
             f'{_paragraphs(self.sentences)}<div class="jp-RenderedHTMLCommon">{table}'

@@ -9,7 +9,7 @@ from scipy import special
 from lessons.blocks import in_blocks
 from lessons.bounds import profile, unbounded
 from lessons.fits import Fits, draw_counts, fit_batch
-from lessons.solver import CEILING, Array, Batch, pick, solve
+from lessons.solver import CEILING, Array, Batch, guess_nearby, pick, solve
 
 LARGEST_COUNT = 1e15  # a float holds every whole number up to here; a bound past it is infinite
 
@@ -97,7 +97,8 @@ def refitted(
     def work(block: Array) -> Array:
         stream, shape = np.random.default_rng([key, block[0]]), (len(block), mu.size)
         if batch.alpha is None:
-            again = solve(replace(batch, y=draw_counts(stream, mu, size=shape)), beta)
+            drawn = replace(batch, y=draw_counts(stream, mu, size=shape))
+            again = solve(drawn, guess_nearby(drawn, beta))
             return np.column_stack([again.beta, np.zeros(len(block))])
         y = draw_counts(stream, mu, batch.alpha, shape)
         fits = fit_batch(replace(batch, y=y, alpha=None), "negbin", adjusted, beta)
@@ -108,7 +109,8 @@ def refitted(
 
 def next_counts(refits: Array, c: Array, offset: Array, rng: np.random.Generator) -> Array:
     """Draw one count at each new row from each refit. Return an array of (rows, refits)."""
-    failed, refits = np.isnan(refits).any(axis=1), np.nan_to_num(refits)
+    failed = np.isnan(refits[:, 0])
+    refits = np.where(failed[:, None], 0, refits)
     eta = c @ refits[:, :-1].T + offset[:, None]
     return np.where(
         failed, np.nan, draw_counts(rng, np.exp(np.minimum(eta, CEILING)), refits[:, -1])

@@ -31,7 +31,7 @@ class Design:
         self.X, self.T = X, np.ascontiguousarray(X.mT)
         self.n, self.p = X.shape[-2:]
         self.shared = X.ndim == 2
-        self.longest_row = np.sqrt(np.einsum("...i,...i", X, X).max())
+        self.longest_row = np.sqrt(np.vecdot(X, X).max())
         # With every product of two columns at hand, one multiplication serves the whole batch.
         small = self.shared and self.n * self.p**2 <= 2**20
         self.products = None
@@ -51,7 +51,7 @@ class Design:
         """Return X' W X."""
         if self.products is not None:
             return self.moments(weights)[1]
-        return (self.T * weights[:, None, :]) @ self.X
+        return (self.T * weights[:, None, :]) @ self.T.mT
 
     def moments(self, weights: Array) -> tuple[Array, Array]:
         """Return X' @ weights and X' W X."""
@@ -181,6 +181,27 @@ def first_guess(batch: Batch) -> Array:
     target = np.log(mu) - (0 if batch.offset is None else batch.offset)
     sums = batch.design.sums(weights * target)
     return divide(batch.design.gram(weights), sums[:, :, None])[:, :, 0]
+
+
+def guess_nearby(batch: Batch, beta: Array) -> Array:
+    """Return starting values for Poisson counts that were drawn from the coefficients ``beta``.
+
+    A small change d multiplies a mean by about 1 + xd + (xd)**2 / 2 + (xd)**3 / 6. Solving with
+    that series needs no pass over the rows, and often leaves Newton's method a single step.
+    """
+    design, p = batch.design, batch.design.p
+    if design.products is None or p > 5:
+        return beta
+    mu = batch.mu(beta)
+    powers = design.products.T @ (mu.T * design.products)  # moments of order 2 to 4
+    inverse = divide(powers[None, :p, :p], np.eye(p)[None])[0]
+    second, third = inverse @ powers[:p, p:] / 2, inverse @ powers[p:, p:].reshape(p, -1) / 6
+    d = first = inverse @ (batch.observed - design.sums(mu)).T
+    first *= (first**2).sum(axis=0) < design.longest_row**-2  # or too far for the series
+    for _ in range(3):
+        squares = (d[:, None] * d).reshape(p**2, -1)
+        d = first - second @ squares - third @ (squares[:, None] * d).reshape(p**3, -1)
+    return beta + d.T
 
 
 def solve(batch: Batch, start: Array, hold: Array | None = None) -> Solution:

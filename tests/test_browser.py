@@ -49,7 +49,7 @@ def test_the_lab_from_upload_to_sentences(lab_page, tmp_path):
     lab.get_by_label("Predictors").select_option(index=0)
     expect(lab.get_by_role("status")).to_contain_text("Where pond <b>size</b> is")
     expect(lab.locator(".widget-image")).to_be_visible()
-    lab.get_by_text("Sentences and code").click()
+    lab.get_by_text("Report", exact=True).click()
     expect(lab).to_contain_text("the mean of newts is 1.22 times as large")
     code = lab.locator(".widget-html pre").inner_text()
     fresh = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)])

@@ -99,6 +99,7 @@ def rates(
     ax.set_yticks(place, list(coverages))
     ax.set(xlabel=f"Coverage (dashed: {level:.0%}; cross: short of it)", title="Measured coverage")
     ax.set(xlim=(least, 1 + (1 - least) / 20), ylim=(len(rate) - 0.5, -0.8))
+    ax.locator_params("x", steps=[1, 2, 5, 10])
     ax.xaxis.set_major_formatter(PercentFormatter(1, 0))
     return ax
 

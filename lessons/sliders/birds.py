@@ -106,7 +106,7 @@ def repeated_samples() -> Slider:
         result = coverage(truth, runs["lower"], runs["upper"])
         return f"Sampling from the {source}, {level:.0%} profile intervals cover {result}."
 
-    source = Dropdown(options=["model", "rows"], description="From", layout={"width": "9em"})
+    source = Dropdown(options=["model", "rows"], description="From", layout={"width": "auto"})
     return Slider(
         draw, 2, True, samples=steps("Samples", sizes, 100), level=levels(), source=source
     )
