@@ -63,6 +63,6 @@ def estimate_alpha(batch: Batch, poisson_beta: Array, adjusted: bool) -> tuple[A
     inner = np.flatnonzero((peak > 0) & (peak < len(grid) - 1))
     if inner.size:
         bracket = [grid[peak[inner] + shift, inner] for shift in (-1, 0, 1)]
-        tolerances = {"xatol": 1e-7, "xrtol": 2e-5}
+        tolerances = {"xatol": 1e-7, "xrtol": 3e-6}
         u[inner] = find_minimum(loss, bracket, args=(inner,), tolerances=tolerances).x
     return (np.expm1(u) / mean)[:, None], beta
