@@ -19,7 +19,7 @@ from benchmarks.tables import markdown
 from lessons import bounds, prediction
 from lessons.blocks import in_blocks
 from lessons.fits import Fits, draw_counts, fit_batch, standardised
-from lessons.solver import Array, Batch, divide, solve
+from lessons.solver import Array, Batch, inverse, solve
 
 RUNS = 2000
 DESIGNS = ["even", "exposure", "skewed", "unbalanced", "six terms", "birds"]
@@ -82,7 +82,7 @@ def draw(s: Setting, mu: Array, rng: np.random.Generator) -> Array:
 def with_known_alpha(poisson: Fits, alpha: float) -> Fits:
     batch = replace(poisson.batch, alpha=np.full((len(poisson.beta), 1), alpha))
     beta = solve(batch, poisson.beta).beta
-    cov = divide(batch.information(beta), np.eye(beta.shape[1])[None])
+    cov = inverse(batch.information(beta))
     return replace(poisson, batch=batch, family="negbin", beta=beta, cov=cov)
 
 

@@ -3,12 +3,13 @@
 import numpy as np
 from scipy.optimize import linprog
 
+from lessons.arguments import tell
 from lessons.blocks import in_blocks
 from lessons.fits import Fits
 from lessons.solver import MAX_STEPS, Array, pick, solve
 
 SIDES = np.array([-1.0, 1.0])
-MOST_WORK = 1e12  # values x rows x coefficients squared: several minutes
+MOST_WORK = 5e11  # values x rows x (coefficients squared + 100): several minutes
 
 
 def unbounded(fits: Fits, c: Array) -> Array:
@@ -63,7 +64,7 @@ def profile(fits: Fits, c: Array, level: float) -> Array:
     if len(fits.beta) == 1:  # rows of one group ask the same question
         c, position = np.unique(c, axis=0, return_inverse=True)
     design = fits.batch.design
-    if len(c) * design.n * design.p**2 > MOST_WORK:
+    if len(c) * design.n * (design.p**2 + 100) > MOST_WORK:
         raise ValueError(
             f"Profile intervals for {len(c):,} values, from {design.n:,} rows and {design.p} "
             'coefficients, would take too long. Ask for fewer, or use method="wald".'
@@ -79,6 +80,10 @@ def profile(fits: Fits, c: Array, level: float) -> Array:
 
     if rows.size:
         bounds[rows, sides] = in_blocks(work, len(rows), design.cells)
+    lost = np.isnan(bounds) & np.isfinite(se)[:, None]
+    if lost.any() and len(fits.beta) == 1:  # in a simulation, the dataset counts as failed
+        tell("The data is too sparse to locate some bounds, so they are given as infinite.")
+        bounds = np.where(lost, SIDES * np.inf, bounds)
     return bounds[position.ravel()]
 
 
@@ -126,6 +131,27 @@ def deviance_rise(fits: Fits, c: Array, values: Array) -> Array:
     return 2 * (fits.batch.loglik(fits.beta) - fits.batch.loglik(beta)) / fits.scale
 
 
+def zero_groups(fits: Fits, c: Array, level: float) -> Array:
+    """Return profile bounds for log means in groups of zeros, in time linear in the rows.
+
+    With many rows, one profile serves each group's centre. A row is its centre plus a difference
+    that the data pins down well, and the sum of the two parts' bounds errs on the wide side.
+    """
+    if len(fits.beta) > 1 or len(c) * fits.batch.design.n < 200_000:
+        return profile(fits, c, level)
+    variances, directions = np.linalg.eigh(fits.cov[0] / fits.scale)
+    flat = (c @ directions[:, variances > 1000]).round(4)
+    group = np.unique(flat, axis=0, return_inverse=True)[1].ravel()
+    centres = (
+        np.transpose([np.bincount(group, column) for column in c.T]) / np.bincount(group)[:, None]
+    )
+    estimate, se = fits.estimate(c - centres[group])
+    return (
+        profile(fits, centres, level)[group]
+        + (estimate + np.outer(SIDES, fits.critical(level) * se)).T
+    )
+
+
 def trusted(fits: Fits, c: Array, level: float) -> Array:
     """Return bounds for log means: Wald where it is known to cover, and profile elsewhere.
 
@@ -133,9 +159,10 @@ def trusted(fits: Fits, c: Array, level: float) -> Array:
     100 rows' worth of data. At most 100 p of the fitted rows can be such, however many there are.
     """
     bounds, design = wald(fits, c, level), fits.batch.design
-    doubtful = np.isinf(bounds).any(axis=1)
-    if fits.family == "negbin" and design.n * design.p**2 <= 2**20:
-        doubtful |= np.vecdot(c, c) / design.n > 1 / 100  # the leverage, on standardised columns
-    if doubtful.any():
-        bounds[doubtful] = profile(fits.take(doubtful), c[doubtful], level)
+    zeros = np.isinf(bounds).any(axis=1)
+    thin = np.vecdot(c, c) / design.n > 1 / 100  # the leverage, on standardised columns
+    thin &= ~zeros & (fits.family == "negbin" and design.n * design.p**2 <= 2**20)
+    for chosen, find in [(np.flatnonzero(zeros), zero_groups), (np.flatnonzero(thin), profile)]:
+        if chosen.size:
+            bounds[chosen] = find(fits.take(chosen), c[chosen], level)
     return bounds

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 
 from lessons.arguments import listed
 
@@ -19,7 +20,7 @@ _DATE = (
 )
 # A number dressed up: 1,200 or 3,5 or 12% or $4 or 7 kg.
 _DRESSED = r"[$€£]? ?[-−+(]?[$€£]?\d[\d,.' \xa0\u202f]*\)? ?(?:%|[$€£]|[a-zµ°/²³]{1,4})?"
-_ID_NAME = r"(?i)(?:.*[ _.-])?(?:id|index|rownames|unnamed: ?\d+)|(?-i:.*[a-z]I[dD])"
+_ID_NAME = r"(?i)(?:.*[ _.-])?id|index|rownames|unnamed: ?\d+|(?-i:.*[a-z]I[dD])"
 _TOTAL = r"(?i)\s*(?:grand |sub-?)?(?:totals?|sum|all)\b.*"
 
 
@@ -42,7 +43,7 @@ def as_text(column: pd.Series) -> pd.Series:
 
 def as_numbers(column: pd.Series, must: str = "numbers") -> pd.Series:
     """Return a column as floats, or say which value is in the way."""
-    if column.dtype.kind not in "iufb":
+    if column.dtype.kind not in "iufb" and infer_dtype(column) != "decimal":
         column = as_text(column)
         dotted = column[column.str.contains(".", regex=False, na=False)]
         if len(dotted) and dotted.str.fullmatch(r"[-+]?[1-9]\d{0,2}\.\d{3}").all():
@@ -63,7 +64,7 @@ def as_numbers(column: pd.Series, must: str = "numbers") -> pd.Series:
 def as_counts(column: pd.Series) -> pd.Series:
     """Return a column of counts."""
     must = "counts (0, 1, 2, ...)"
-    if pd.api.types.is_bool_dtype(column):
+    if infer_dtype(column) == "boolean":
         raise ValueError(f"{column.name!r} must hold {must}, but it holds True and False.")
     counts = as_numbers(column, must)
     for bad, advice in [
@@ -98,9 +99,9 @@ def as_predictor(column: pd.Series, as_groups: bool, bare: bool) -> pd.Series:
     ``as_groups`` says that the formula wraps it in C(), and ``bare`` that it stands alone as a term.
     """
     name, kind = column.name, column.dtype.kind
-    if kind == "b" and not column.hasnans:
-        return column.astype(bool)
-    if kind in "iuf":
+    if infer_dtype(column) == "boolean":
+        return column.astype("boolean")
+    if kind in "iuf" or infer_dtype(column) == "decimal":
         numbers = as_numbers(column)
         coded = numbers.isin(MISSING_CODES)
         if coded.any() and (numbers[~coded] >= 0).mean() > 0.9 and not as_groups:
@@ -110,7 +111,8 @@ def as_predictor(column: pd.Series, as_groups: bool, bare: bool) -> pd.Series:
             )
         whole = kind in "iu" and as_groups and not column.hasnans
         return column.astype("int64") if whole else numbers
-    if (kind in "mM" or isinstance(column.dtype, pd.PeriodDtype)) and not bare:
+    dated = kind in "mM" or isinstance(column.dtype, pd.PeriodDtype)
+    if dated and not bare and not as_groups:
         return column  # as in date.dt.month
     if isinstance(column.dtype, pd.CategoricalDtype):
         as_groups = True
@@ -122,7 +124,7 @@ def as_predictor(column: pd.Series, as_groups: bool, bare: bool) -> pd.Series:
     labels = pd.Series(uses.index, dtype=object)
     if not as_groups:
         share = uses.to_numpy() / uses.sum()
-        if kind == "m" or share[labels.str.fullmatch(_DATE, flags=re.I)].sum() > 0.5:
+        if dated or share[labels.str.fullmatch(_DATE, flags=re.I)].sum() > 0.5:
             raise ValueError(
                 f"{name!r} holds dates or times ({first(text, text.notna())}), and each would "
                 "become a group. For a trend, make a column of days since the first date. "
@@ -138,8 +140,10 @@ def as_predictor(column: pd.Series, as_groups: bool, bare: bool) -> pd.Series:
             f"{name!r} has labels that differ only in capitals: {listed(sorted(twins, key=str.lower))}"
             ". Spell each group one way, or rename them if they are different groups."
         )
-    order = as_text(column.cat.categories.to_series()) if hasattr(column, "cat") else sorted(labels)
-    return text.astype(pd.CategoricalDtype(pd.Series(order).dropna().unique()))
+    if hasattr(column, "cat"):
+        order = as_text(column.cat.categories.to_series()).dropna().unique()
+        return text.astype(pd.CategoricalDtype(order, column.cat.ordered))
+    return text.astype(pd.CategoricalDtype(sorted(labels))) if bare or as_groups else text
 
 
 def refuse_identifier(column: pd.Series, as_groups: bool) -> None:
@@ -151,6 +155,7 @@ def refuse_identifier(column: pd.Series, as_groups: bool) -> None:
             "estimated. Take it out of the formula."
         )
     numbered = column.dtype.kind in "iuf" and re.fullmatch(_ID_NAME, str(name))
+    numbered = numbered and (column % 1 == 0).all()
     if (as_groups and column.nunique() > 0.9 * len(column)) or (numbered and not as_groups):
         raise ValueError(
             f"{name!r} looks like an ID column, with {column.nunique():,} different values in "
@@ -165,6 +170,7 @@ def refuse_total_row(data: pd.DataFrame, counts: pd.Series) -> None:
         row = data.iloc[position]
         labelled = any(re.fullmatch(_TOTAL, str(value)) for value in [row.name, *row])
         numbers = data.select_dtypes("number")
+        numbers = numbers.loc[:, numbers.iloc[position].notna().to_numpy()]
         sums = np.isclose(2 * numbers.iloc[position].astype(float), numbers.sum().astype(float))
         if labelled or (position == len(data) - 1 > 3 and sums.sum() > 1 and sums.all()):
             raise ValueError(

@@ -5,6 +5,7 @@ import pandas as pd
 from statsmodels.genmod.generalized_linear_model import GLMResults
 
 from lessons.fitted import fitted
+from lessons.solver import CEILING
 
 
 def augment(fit: GLMResults) -> pd.DataFrame:
@@ -34,7 +35,7 @@ def augment(fit: GLMResults) -> pd.DataFrame:
     own = fitted(fit)
     fits, rows, y = own.fits, own.rows(), own.model.endog
     eta, se = fits.estimate(rows.c)
-    mu, family = np.exp(eta + rows.offset), own.model.family
+    mu, family = np.exp(np.maximum(eta + rows.offset, -CEILING)), own.model.family
     resid, variance = family.resid_dev(y, mu), family.variance(mu)
     hat = se**2 / fits.scale * mu**2 / variance
     n, p = rows.c.shape
@@ -72,4 +73,6 @@ def pearson_dispersion(fit: GLMResults) -> float:
     >>> round(lessons.pearson_dispersion(fit), 2)
     2.33
     """
+    if not hasattr(fit, "pearson_chi2"):
+        raise ValueError("The dispersion needs a fit from lessons.fit_counts or smf.glm.")
     return float(fit.pearson_chi2 / fit.df_resid)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from lessons.dispersion import estimate_alpha
-from lessons.solver import Array, Batch, Design, divide, first_guess, pick, solve
+from lessons.solver import Array, Batch, Design, first_guess, inverse, pick, solve
 
 FAMILIES = ("negbin", "poisson", "quasipoisson")
 
@@ -66,10 +66,11 @@ def fit_batch(batch: Batch, family: str, adjusted: bool = True, start: Array | N
     elif family == "quasipoisson":
         mu = np.maximum(batch.mu(beta), 1e-100)
         scale = batch.weighted((batch.y - mu) * (batch.y / mu - 1)).sum(axis=1) / df
+        scale[scale < 1e-7] = np.nan  # an exact fit leaves no variation to measure
     else:
         scale, df = np.ones(len(beta)), np.inf
-    inverse = divide(batch.information(beta), np.eye(batch.design.p)[None])
-    return Fits(batch, family, adjusted, beta, inverse * scale[:, None, None], scale, df, steps)
+    cov = inverse(batch.information(beta)) * scale[:, None, None]
+    return Fits(batch, family, adjusted, beta, cov, scale, df, steps)
 
 
 def standardised(X: Array, R: Array | None = None) -> tuple[Design, Array]:

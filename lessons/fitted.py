@@ -74,15 +74,17 @@ class Fitted:
         grouped = [column_name(info.factor.code) for info in factors if info.type == "categorical"]
         return name in grouped or self.data[name].dtype.kind not in "iuf"
 
-    def typical(self) -> dict[str, Any]:
-        """Return a value for each predictor and the exposure: its commonest group, or its median."""
+    def typical(self, at: dict[str, Any] | None = None) -> dict[str, Any]:
+        """Return each predictor and the exposure: as in ``at``, or its commonest or median value."""
         names = self.predictors() + ([self.exposure] if self.exposure else [])
-        return {
+        at = {one_of("predictor", name, names): value for name, value in (at or {}).items()}
+        usual = {
             name: self.data[name].mode().iloc[0]
             if self.is_grouped(name)
             else self.data[name].quantile(0.5, interpolation="lower")
             for name in names
         }
+        return usual | at
 
     def rows(self, new: Any = None) -> Rows:
         """Return the fitted rows, or new ones."""
@@ -107,7 +109,8 @@ class Fitted:
             {name: _like(self.data[name], new[name]) for name in needed}, new.index
         )
         complete = table.notna().all(axis=1).to_numpy()
-        table, offset = table[complete], np.zeros(complete.sum())
+        plain_bools = dict.fromkeys(table.select_dtypes("boolean"), bool)
+        table, offset = table[complete].astype(plain_bools), np.zeros(complete.sum())
         if self.exposure:
             effort = columns.as_exposure(table[self.exposure]).to_numpy()
             if (effort == 0).any():
@@ -149,7 +152,7 @@ def _as_table(new: Any) -> pd.DataFrame:
     """Return new rows as a DataFrame."""
     if isinstance(new, pd.Series):  # a column of a table, or one of its rows
         new = new.to_frame() if new.index.inferred_type != "string" else new.to_dict()
-    if isinstance(new, dict):
+    if isinstance(new, dict) and not any(isinstance(values, set) for values in new.values()):
         new = pd.DataFrame(new, index=[0] if all(np.ndim(v) == 0 for v in new.values()) else None)
     if not isinstance(new, pd.DataFrame):
         raise ValueError(f'new must be a DataFrame or a dict such as {{"x": [1, 2]}}, not {new!r}.')
@@ -161,16 +164,22 @@ def _like(old: pd.Series, new: pd.Series) -> pd.Series:
     if old.dtype.kind in "iuf":
         return columns.as_numbers(new)
     if old.dtype.kind in "mM":
+        if new.dropna().size and new.dtype.kind in "iuf":
+            raise ValueError(
+                f"The new {new.name!r} must hold dates or times, as the fitted one does."
+            )
         return new.astype(old.dtype)
-    known = {" ".join(str(label).split()): label for label in old.unique()}
+    known = {label: label for label in old.unique()}
+    spelled = {" ".join(str(label).split()): label for label in known}
+    exact = new.astype(object).map(known.get).astype(object)
     text = columns.as_text(new)
-    if (unknown := text.notna() & ~text.isin(known)).any():
+    labels = exact.where(exact.notna(), text.map(spelled.get))
+    if (unknown := text.notna() & labels.isna()).any():
         raise ValueError(
             f"In the new {new.name!r}, {columns.first(text, unknown)}, a group that the fit has "
-            f"not seen. The known levels are {listed(sorted(known))}."
+            f"not seen. The known levels are {listed(sorted(spelled))}."
         )
-    labels = text.map(known)
-    return labels if old.dtype.kind == "b" else labels.astype(old.dtype)
+    return labels.astype("boolean" if old.dtype.kind == "b" else old.dtype)
 
 
 def fitted(fit: Any) -> Fitted:
@@ -185,11 +194,7 @@ def fitted(fit: Any) -> Fitted:
             "of smf.glm(..., family=sm.families.Poisson()).fit()."
         )
     model = results.model
-    data = pd.DataFrame(getattr(model.data, "frame", pd.DataFrame(index=model.data.row_labels)))
-    if len(data) > len(model.endog):
-        data = data.iloc[np.setdiff1d(np.arange(len(data)), model.data.missing_row_idx)]
-    if len(data) != len(model.endog):
-        data = pd.DataFrame(index=pd.RangeIndex(len(model.endog)))
+    data = _fitted_rows(model)
     batch, basis = checked_batch(model, data.index)
     theirs = np.linalg.solve(basis, results.params)[None]
     fits = fit_batch(batch, "poisson", start=theirs)  # statsmodels stops a little early
@@ -199,6 +204,23 @@ def fitted(fit: Any) -> Fitted:
             "converge. Use lessons.fit_counts(...)."
         )
     return Fitted(model, fits, basis, data, _exposure_column(data, model))
+
+
+def _fitted_rows(model: GLM) -> pd.DataFrame:
+    """Return the rows of a plain fit. statsmodels keeps no copy, so its table may have changed."""
+    labels = model.data.row_labels
+    if not hasattr(model.data, "frame"):
+        return pd.DataFrame(index=range(len(model.endog)) if labels is None else labels)
+    data = pd.DataFrame(model.data.frame)
+    if data.index.is_unique:
+        data = data.reindex(labels)
+    else:
+        left_out = getattr(model.data, "missing_row_idx", [])
+        data = data.iloc[np.setdiff1d(np.arange(len(data)), left_out)]
+    counts = data.get(column_name(model.endog_names), model.endog)
+    if len(data) != len(model.endog) or not np.array_equal(counts, model.endog):
+        raise ValueError("The table has changed since this model was fitted to it. Fit it again.")
+    return data
 
 
 def _not_plain_poisson(results: Any) -> str | None:

@@ -81,6 +81,11 @@ def read_formula(text: str, data: pd.DataFrame, names: Mapping[str, Any]) -> For
             formula.grouped.update(name for name in used if name == _name(factor.args[0]))
     if formula.response in formula.predictors:
         raise ValueError(f"{formula.response!r} is the count, so it cannot also be a predictor.")
+    for name in [formula.response, *formula.predictors]:
+        if re.search(rf"(?<![\w.]){re.escape(name)}\(", code):
+            raise ValueError(
+                f"The column {name!r} hides the formula's {name}(). Rename the column."
+            )
     _refuse_arithmetic(tree, data)
     return formula
 
@@ -155,10 +160,14 @@ def _refuse_arithmetic(node: Any, data: pd.DataFrame) -> None:
             return [part.token.extra]
         return [piece for child in part.args for piece in pieces(child)]
 
+    def is_groups(code: str) -> bool:
+        text = (name := column_name(code)) in data and data[[name]].select_dtypes("number").empty
+        return text or code.startswith("C(")
+
     if len(node.args) == 2:
         left, right = map(pieces, node.args)
         single = len(left) == 1
-        numeric = single and data.dtypes.get(left[0], np.dtype(object)).kind in "iuf"
+        numeric = not all(map(is_groups, left))  # groups/x is nesting, and does mean something
         if (
             (node.type == "**" and single)
             or (node.type in ("*", ":") and left == right and single)

@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import Any
 
 import ipywidgets as widgets
+import numpy as np
 import pandas as pd
 
 from lessons import report
 from lessons.data import NAMES, load
 from lessons.files import read_counts
+from lessons.fitted import fitted
 from lessons.formulas import quoted
 from lessons.models import fit_counts
 from lessons.sliders import Slider, explore
@@ -54,8 +56,8 @@ class Lab(widgets.VBox):
         self.upload = widgets.FileUpload(accept=".csv,.tsv,.txt,.xlsx")
         self.count = widgets.Dropdown(description="Count")
         self.exposure = widgets.Dropdown(description="Exposure")
-        self.predictors = widgets.SelectMultiple(description="Predictors", rows=4)
-        self.groups = widgets.SelectMultiple(description="As groups", rows=4)
+        self.predictors = widgets.SelectMultiple(description="Predictors", rows=5)
+        self.groups = widgets.SelectMultiple(description="As groups", rows=5)
         self.message, self.text, self.picture = widgets.HTML(), widgets.HTML(), widgets.VBox()
         self.across = widgets.Dropdown(description="Picture of")
         self._choices = self.count, self.exposure, self.across, self.predictors, self.groups
@@ -147,13 +149,14 @@ class Lab(widgets.VBox):
         self.slider = explore(fit, x)
         self.sentences = report.findings(fit, poisson, ratios)
         arguments = f"{formula!r}, data" + (f", exposure={exposure!r}" if exposure else "")
-        self.code = CODE.format(reading=self._reading, arguments=arguments, x=x)
+        row = {name: np.asarray(value).item() for name, value in fitted(fit).typical().items()}
+        self.code = CODE.format(reading=self._reading, arguments=arguments, x=x, row=row)
         table = ratios.map(report.plain, digits=3).to_html()
         self.slider.image.layout.max_width = "860px"  # to fit on a slide, under the choices
         self.picture.children = [self.slider]
         self.text.value = (
             f'{_paragraphs(self.sentences)}<div class="jp-RenderedHTMLCommon">{table}'
-            f'<pre style="line-height: 1.4">{html.escape(self.code)}</pre></div>'
+            f'<pre style="line-height: 1.4; white-space: pre">{html.escape(self.code)}</pre></div>'
         )
 
     def _repr_mimebundle_(self, **kwargs: Any) -> Any:
@@ -173,5 +176,9 @@ data = {reading}
 fit = lessons.fit_counts({arguments})
 poisson = lessons.fit_counts({arguments}, family='poisson')
 print(*report.findings(fit, poisson, report.rate_ratios(fit)), sep='\\n')
-plots.show(plots.fit_with_bands(fit, {x!r}))
+
+row = {row!r}  # typical values: change them
+print(lessons.mean_intervals(fit, row))
+print(lessons.prediction_intervals(fit, row))
+plots.show(plots.fit_with_bands(fit, {x!r}, at=row))
 """

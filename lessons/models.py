@@ -36,6 +36,10 @@ class CountResults(GLMResults):
         return super().llf_scaled(1.0 if scale is None else scale)
 
     @cached_property
+    def mu(self) -> Array:
+        return np.maximum(self.model.predict(self.params), 1e-100)  # statsmodels divides by it
+
+    @cached_property
     def llnull(self) -> float:
         return self.family.loglike(self.model.endog, self.null)
 
@@ -93,15 +97,15 @@ def fit_counts(
     model = _model(parsed.text, table, exposure, patsy.EvalEnvironment([names]))
     batch, basis = checked_batch(model, table.index)
     fits = fit_batch(batch, family, alpha == "adjusted")
+    if np.isnan(fits.scale[0]):
+        raise ValueError(
+            "The model fits every count exactly, so quasi-Poisson has no variation to measure. "
+            'Use family="negbin".'
+        )
     if not np.isfinite(fits.cov).all():
         raise ValueError(
             f"The counts in {parsed.response!r} are too sparse or uneven for this model: only "
             f"{np.count_nonzero(model.endog)} of {len(table)} are above zero. Try fewer predictors."
-        )
-    if fits.scale[0] < 1e-9:
-        raise ValueError(
-            "The model fits every count exactly, so quasi-Poisson has no variation to measure. "
-            'Use family="negbin".'
         )
     vanished = batch.eta(fits.beta)[0] < np.log(1e-9 + 1e-12 * model.endog.sum())
     if (vanished & (model.endog == 0)).any():
@@ -139,7 +143,7 @@ def _checked_table(
     if missing.any(axis=None):
         tell(
             f"Left out {(~kept).sum():,} of {len(table):,} rows, for missing values in "
-            f"{listed(table.columns[missing.any()])}."
+            f"{listed(table.columns[missing.any()])} (rows {listed(table.index[~kept], 4)})."
         )
         table = table[kept]
     if exposure and (idle := table[exposure] == 0).any():
@@ -154,6 +158,8 @@ def _checked_table(
     if len(table) < 2:
         raise ValueError(f"A fit needs more rows than coefficients; usable rows: {len(table)}.")
     for name in formula.predictors:
+        if table[name].dtype == "boolean":  # the formula's parser knows only NumPy's kind
+            table[name] = table[name].astype(bool)
         if hasattr(table[name], "cat"):
             table[name] = table[name].cat.remove_unused_categories()
         as_groups = name in formula.grouped or (

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from lessons.blocks import in_blocks
-from lessons.bounds import profile, unbounded
+from lessons.bounds import unbounded, zero_groups
 from lessons.fits import Fits, draw_counts, fit_batch
 from lessons.solver import CEILING, Array, Batch, guess_nearby, pick, solve
 
@@ -158,7 +158,7 @@ def _mend_zero_groups(bounds: Array, fits: Fits, c: Array, offset: Array, level:
     flat = np.flatnonzero(unbounded(fits, c).any(axis=1))
     if flat.size:
         ends = np.clip(
-            profile(fits.take(flat), c[flat], level) + offset[flat, None], -CEILING, CEILING
+            zero_groups(fits.take(flat), c[flat], level) + offset[flat, None], -CEILING, CEILING
         )
         alpha = pick(fits.alpha * fits.scale, flat)
         bounds[flat] = _quantiles(ends, np.zeros(len(ends)), alpha, np.inf, level)

@@ -9,10 +9,9 @@ from statsmodels.genmod.generalized_linear_model import GLMResults
 
 from lessons.diagnostics import pearson_dispersion
 from lessons.fitted import fitted
-from lessons.formulas import column_name
+from lessons.formulas import column_name, quoted
 from lessons.intervals import coef_intervals
 from lessons.resampling import holdout_intervals
-from lessons.scoring import coverage
 
 
 def plain(value: Any, digits: int = 7) -> str:
@@ -20,8 +19,8 @@ def plain(value: Any, digits: int = 7) -> str:
     if not isinstance(value, Real) or isinstance(value, bool):
         return str(value)
     number = float(value)
-    if np.isinf(number):
-        return "no limit"
+    if not np.isfinite(number):
+        return "unknown" if np.isnan(number) else "no limit"
     if 10**digits <= abs(number) < 1e15:
         return f"{number:,.0f}"
     return f"{number * (abs(number) > 1e-9 or digits > 3):.{digits}g}"
@@ -45,6 +44,14 @@ def rate_ratios(fit: GLMResults) -> pd.DataFrame:
     """Return each comparison in a fit of plain predictors, with its ratio and 95% interval."""
     own, table = fitted(fit), coef_intervals(fit)[["estimate", "lower", "upper"]]
     spec, rows = own.model.data.model_spec, {}
+    written = {term.name() for term in spec.terms}
+    simple = {form for name in own.predictors() for form in (quoted(name), f"C({quoted(name)})")}
+    if written - simple != {"Intercept"}:
+        raise ValueError(
+            "Ratios can be put in words only for a plain sum of predictors, with an intercept. For "
+            "this formula, take np.exp of lessons.coef_intervals(fit)."
+        )
+    table.loc[np.isinf(table[["lower", "upper"]]).any(axis=1), "estimate"] = np.nan
     for term in spec.terms[1:]:
         info, part = spec.factor_infos[term.factors[0]], table.iloc[spec.term_slices[term]]
         name = column_name(info.factor.code)
@@ -68,17 +75,21 @@ def findings(fit: GLMResults, poisson: GLMResults, ratios: pd.DataFrame) -> list
     )
     for comparison, (ratio, lower, upper) in ratios.head(12).iterrows():
         verdict = ", which includes no change" if lower <= 1 <= upper else ""
+        size = f"is {plain(ratio, 3)} times as large"
+        if np.isnan(ratio):
+            size = "changes by a ratio that a group of zeros leaves open"
         sentences.append(
-            f"For {comparison}, {target} is {plain(ratio, 3)} times as large "
+            f"For {comparison}, {target} {size} "
             f"(95% confidence interval {plain(lower, 3)} to {plain(upper, 3)}{verdict})."
         )
     if len(own.predictors()) > 1:
         sentences.append("Each comparison holds the other predictors fixed.")
-    held = holdout_intervals(fit)
-    result = coverage(held["observed"], held["lower"], held["upper"])
+    held = holdout_intervals(fit).dropna()
+    inside = held["observed"].between(held["lower"], held["upper"])
     return [
         *sentences,
         f"The Pearson dispersion under Poisson is {pearson_dispersion(poisson):.2f}, where 1 means "
         f"that Poisson holds. The negative binomial used here has alpha {fit.alpha:.3g}.",
-        f"Left out of the fit, rows fell inside their 95% prediction intervals in {result}.",
+        f"Held out of the fit, {inside.sum():,} of {len(held):,} rows ({inside.mean():.0%}) fell "
+        "inside their 95% prediction intervals.",
     ]

@@ -1,6 +1,7 @@
 """Measuring coverage on one fit: on datasets made from it, and on its held-out rows."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -163,7 +164,7 @@ def holdout_intervals(fit: GLMResults, *, level: float = 0.95) -> pd.DataFrame:
     """Return each row's prediction interval, from a fit that has not seen the row.
 
     Each row is left out in turn. Past 500 rows, or fewer for a large model, every tenth row is
-    left out together, in ten turns.
+    left out together, in ten turns. If that would remove a whole group, the rows are shuffled first.
 
     Parameters
     ----------
@@ -193,9 +194,8 @@ def holdout_intervals(fit: GLMResults, *, level: float = 0.95) -> pd.DataFrame:
         raise ValueError("There are too few rows to leave one out. Use fewer predictors.")
     singly = design.n <= 500 and (design.n * design.p) ** 2 <= LEAVE_ONE_OUT
     singly |= 0.9 * design.n - design.p < 2
-    turn = np.arange(design.n) % (design.n if singly else 10)
 
-    def work(block: Array) -> Array:
+    def work(turn: Array, block: Array) -> Array:
         held = turn == block[:, None]
         again = own.fits.refit(weights=1.0 - held)
         which = np.nonzero(held)[1]
@@ -203,6 +203,12 @@ def holdout_intervals(fit: GLMResults, *, level: float = 0.95) -> pd.DataFrame:
         ends[bounds.unbounded(again, rows.c[which]).all(axis=1)] = np.nan
         return np.column_stack([which, ends])
 
-    found = in_blocks(work, turn.max() + 1, design.cells if singly else CELLS)
-    _, lower, upper = found[np.argsort(found[:, 0])].T
+    def predict(turn: Array) -> Array:
+        found = in_blocks(partial(work, turn), turn.max() + 1, design.cells if singly else CELLS)
+        return found[np.argsort(found[:, 0]), 1:].T
+
+    turn = np.arange(design.n) % (design.n if singly else 10)
+    lower, upper = predict(turn)
+    if not singly and np.isnan(lower).mean() > 0.01:  # the rows go through their groups in tens
+        lower, upper = predict(np.random.default_rng(0).permutation(turn))
     return rows.table(observed=own.model.endog, lower=lower, upper=upper)

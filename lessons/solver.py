@@ -130,14 +130,14 @@ class Batch:
         score = self.design.sums((self.y - mu) * used)
         return score, self.design.gram(mu * damping * used * (1 + self.alpha * self.y))
 
-    def shortened(self, beta: Array, step: Array, reach: float = REACH) -> Array:
+    def shortened(self, beta: Array, step: Array, reach: float = REACH, floor: float = -3) -> Array:
         """Return each step, cut so that no mean that matters changes over exp(reach) times."""
         long = np.flatnonzero(np.vecdot(step, step) > (reach / self.design.longest_row) ** 2)
         if not long.size:
             return step
         part = self.take(long)
         eta, change = part.eta(pick(beta, long)), part.design.times(step[long])
-        excess = change / (reach + np.maximum(-3 - eta, 0))  # a mean near zero has room to rise
+        excess = change / (reach + np.maximum(floor - eta, 0))  # a mean near 0 has room to rise
         if part.alpha is not None:  # this likelihood also bends more as a large mean falls
             excess = np.maximum(excess, -change / reach * (eta > -np.log(part.alpha + 1e-100)))
         if part.weights is not None:
@@ -158,11 +158,19 @@ def ridge(information: Array) -> Array:
 
 
 def divide(information: Array, vectors: Array) -> Array:
-    """Return inverse(information) @ vectors. The ridge keeps a flat direction finite."""
+    """Return inverse(information) @ vectors. The ridge keeps a flat direction finite.
+
+    Multiplying by a computed inverse would magnify rounding error along such a direction.
+    """
     matrices = information + ridge(information)[:, None, None] * np.eye(information.shape[1])
-    if len(matrices) == 1:  # shared by the whole batch
-        return np.linalg.inv(matrices) @ vectors
     return np.linalg.solve(matrices, vectors)
+
+
+def inverse(information: Array) -> Array:
+    """Return the covariance. A flat direction gets a huge variance, which spares the others' digits."""
+    values, vectors = np.linalg.eigh(np.nan_to_num(information))
+    values = np.maximum(values, np.clip(1e-9 * values[:, -1:], 1e-20, 1e-4))
+    return np.where(np.isnan(information), np.nan, vectors / values[:, None, :] @ vectors.mT)
 
 
 class Solution(NamedTuple):
@@ -194,9 +202,9 @@ def guess_nearby(batch: Batch, beta: Array) -> Array:
         return beta
     mu = batch.mu(beta)
     powers = design.products.T @ (mu.T * design.products)  # moments of order 2 to 4
-    inverse = divide(powers[None, :p, :p], np.eye(p)[None])[0]
-    second, third = inverse @ powers[:p, p:] / 2, inverse @ powers[p:, p:].reshape(p, -1) / 6
-    d = first = inverse @ (batch.observed - design.sums(mu)).T
+    cov = inverse(powers[None, :p, :p])[0]
+    second, third = cov @ powers[:p, p:] / 2, cov @ powers[p:, p:].reshape(p, -1) / 6
+    d = first = cov @ (batch.observed - design.sums(mu)).T
     first *= (first**2).sum(axis=0) < design.longest_row**-2  # or too far for the series
     for _ in range(3):
         squares = (d[:, None] * d).reshape(p**2, -1)
@@ -222,7 +230,7 @@ def solve(batch: Batch, start: Array, hold: Array | None = None) -> Solution:
         # The second test ends the walk of a group of zeros towards minus infinity.
         going = np.vecdot(step, step) > LAST_STEP**2
         going &= np.vecdot(step, score) > LAST_STEP**2 + ridge(curvature)
-        beta = beta + batch.shortened(beta, step)
+        beta = beta + batch.shortened(beta, step, floor=-3 - iteration / 2)  # ever more careful
         if not going.all():
             best.beta[active[~going]] = beta[~going]
             if not going.any():

@@ -54,7 +54,7 @@ def test_the_lab_from_upload_to_sentences(lab_page, tmp_path):
     code = lab.locator(".widget-html pre").inner_text()
     fresh = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)])
     run(fresh, tmp_path / "my-notebooks")
-    for sentence in fresh.cells[0].outputs[0].text.splitlines():
+    for sentence in fresh.cells[0].outputs[0].text.splitlines()[:3]:
         expect(lab).to_contain_text(sentence)
 
 

@@ -300,3 +300,63 @@ def test_other_models_are_refused(table):
 def test_bad_arguments(bird_fit, call, message):
     with pytest.raises(ValueError, match=message):
         call(bird_fit)
+
+
+@pytest.mark.parametrize("formula", ["y ~ `a b`/t", "y ~ log(t)/log(w + 1)", "y ~ (t + w)/g"])
+def test_division_is_refused_however_it_is_written(table, formula):
+    with pytest.raises(ValueError, match="not arithmetic"):
+        poisson(formula, table.rename(columns={"x": "a b"}))
+
+
+@pytest.mark.parametrize(
+    "formula, columns",
+    [
+        ("y ~ g/x", {}),
+        ("y ~ g.map({'a': 1, 'b': 4})", {}),
+        ("y ~ heat_index", {"heat_index": [3, 1, 4, 1, 5, 9, 2, 6]}),
+        ("y ~ I(g > 'a')", {"g": pd.Categorical(list("abababab"), ordered=True)}),
+        ("y ~ k", {"k": pd.Categorical([1, 2] * 4)}),
+        ("y ~ b + I(b * x)", {"b": [True, False] * 4}),
+    ],
+)
+def test_the_same_as_statsmodels(table, formula, columns):
+    data = table.assign(**columns)
+    ours, theirs = poisson(formula, data), smf.glm(formula, data, family=POISSON).fit()
+    close(ours.params, theirs.params)
+    close(mean_intervals(ours, data.iloc[3])["mu"], theirs.fittedvalues[3])
+
+
+def test_numbered_groups_in_new_rows_with_a_gap(table):
+    fit = poisson("y ~ k", table.assign(k=pd.Categorical([1, 2] * 4)))
+    close(mean_intervals(fit, {"k": [2, None]})["mu"], [4.5, np.nan])
+
+
+def test_a_total_with_blank_cells(table):
+    with pytest.raises(ValueError, match="looks like a total"):
+        poisson("y ~ x", pd.concat([table, pd.DataFrame({"x": [36], "y": [28]})]))
+
+
+def test_a_table_changed_after_a_plain_fit(table):
+    fit = smf.glm("y ~ x", table, family=POISSON).fit()
+    before = lessons.augment(fit)
+    warnings.filterwarnings("ignore", "The inplace keyword")
+    table.sort_values("w", inplace=True)
+    assert lessons.augment(fit).equals(before)
+    table.reset_index(drop=True, inplace=True)
+    with pytest.raises(ValueError, match="has changed"):
+        lessons.augment(fit)
+
+
+@pytest.mark.parametrize("family", ["negbin", "poisson"])
+def test_a_large_group_of_zeros_beside_large_counts(family):
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame({"x": rng.normal(size=3000), "g": np.resize(list("abc"), 3000)})
+    data["y"] = rng.poisson(7000 * np.exp(0.2 * data["x"])) * (data["g"] != "b")
+    with pytest.warns(UserWarning, match="estimated as 0 for 1,000 rows"):
+        fit = fit_counts("y ~ x + g", data, family=family)
+    rest = poisson("y ~ x + g", data[data["g"] != "b"])
+    if family == "poisson":
+        close(fit.bse["x"], rest.bse["x"])
+    exact = mean_intervals(fit, data.iloc[1:30:3], method="profile")["upper"]
+    ratio = mean_intervals(fit)["upper"][exact.index] / exact
+    assert ratio.between(0.9999, 1.01).all() and np.isfinite(fit.llf)

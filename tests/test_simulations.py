@@ -125,3 +125,16 @@ def test_an_interrupt_stops_the_workers(monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         blocks.in_blocks(outer, 1000, blocks.CELLS)
     assert len(started) < 100_000
+
+
+def test_holdout_on_rows_that_go_through_ten_groups_in_turn():
+    data = pd.DataFrame({"site": list("ABCDEFGHIJ") * 60})
+    data["y"] = np.random.default_rng(0).poisson(4, 600)
+    held = lessons.holdout_intervals(lessons.fit_counts("y ~ site", data))
+    assert held["observed"].between(held["lower"], held["upper"]).mean() > 0.95
+
+
+def test_an_exactly_fitted_resample_fails_under_quasi_poisson(table):
+    fit = lessons.fit_counts("w ~ x + g", table, family="quasipoisson")
+    runs = lessons.resampled_intervals(fit, "x", 500, seed=1)
+    assert runs["lower"].isna().any() and not (runs["lower"] >= runs["upper"]).any()

@@ -10,7 +10,7 @@ import PIL.Image
 import pytest
 
 import lessons
-from lessons import plots, sliders
+from lessons import plots, report, sliders
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -112,3 +112,16 @@ def test_the_labs_ratios():
     )
     lab.file.value = "nowhere.csv"
     assert "nowhere.csv" in lab.message.value and lab.slider is None
+
+
+@pytest.mark.parametrize(
+    "formula", ["y ~ x * g", "y ~ C(g, Treatment('b'))", "y ~ 0 + x", "y ~ log(x)"]
+)
+def test_ratios_are_not_put_in_words_that_would_be_false(table, formula):
+    with pytest.raises(ValueError, match="plain sum"):
+        report.rate_ratios(lessons.fit_counts(formula, table))
+
+
+def test_a_misspelled_held_value_is_refused(table):
+    with pytest.raises(ValueError, match="Unknown predictor 'G'"):
+        sliders.explore(lessons.fit_counts("y ~ x + g", table), "x", at={"G": "b"})

@@ -65,10 +65,10 @@ def as_numbers(answer: Any) -> np.ndarray | None:
         return None
 
 
-def rounding(values: np.ndarray) -> np.ndarray:
-    """Return how far rounding may have moved each value, taking it to have two digits at least."""
+def rounding(values: np.ndarray, least_digits: int = 2) -> np.ndarray:
+    """Return how far rounding may have moved each value, judging by the digits that it has."""
     parts = [np.format_float_scientific(abs(v), 12, trim="-").split("e") for v in values]
-    places = [int(power) - max(len(digits) - 2, 1) for digits, power in parts]
+    places = [int(power) - max(len(digits) - 2, least_digits - 1) for digits, power in parts]
     return np.where(values == 0, 0, 0.5 * 10.0 ** np.array(places))
 
 
@@ -100,12 +100,17 @@ class Numbers(Exercise):
 
         off, slips = distance(right), {m: distance(slip()) for m, slip in self.mistakes.items()}
         message = min(slips, key=slips.__getitem__)
+        more_digits = not_yet(
+            "That is close. Give another digit or two, to set it apart from a slip."
+        )
         if off <= 1 and slips[message] <= 1 and not self.slack and not np.allclose(given, right):
-            return not_yet("That is close. Give another digit or two, to set it apart from a slip.")
+            return more_digits
         if off <= min(1, slips[message]):
             return RIGHT
         if slips[message] <= 1:
             return not_yet(message)
+        if (np.abs(given - right) <= rounding(given, least_digits=1)).all():
+            return more_digits
         return not_yet("That is not the answer, nor a slip that we foresaw. Try lessons.hint.")
 
 

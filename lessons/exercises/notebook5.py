@@ -49,6 +49,8 @@ EXERCISES = {
             "You added the standard deviations. It is variances that add.": lambda: (
                 np.sqrt(at(32).mu) + _mu_se()
             ),
+            "The formula mu * p / n is for a typical row, and this one is at the edge of the data. "
+            "Use its own standard error.": lambda: np.sqrt(at(32).mu * (1 + 2 / 31)),
             "That is the variance. Take its square root.": lambda: at(32).mu + _mu_se() ** 2,
         },
         hints=[

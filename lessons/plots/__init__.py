@@ -1,6 +1,6 @@
 """The course's figures. Each function takes ``ax=None`` and returns the Axes, for ``show``."""
 
-from lessons.plots.fitted import band_table, bands, counts, data_and_bands, deviance, fit_with_bands
+from lessons.plots.fitted import band_table, bands, counts, deviance, fit_with_bands
 from lessons.plots.simulated import (
     coverage_by_size,
     draws,
@@ -13,6 +13,6 @@ from lessons.plots.style import DATA, MEAN, MISS, PREDICTION, TRUTH, panels, sho
 
 __all__ = [
     "DATA", "MEAN", "MISS", "PREDICTION", "TRUTH", "band_table", "bands", "counts",
-    "coverage_by_size", "data_and_bands", "deviance", "draws", "fit_with_bands", "intervals",
+    "coverage_by_size", "deviance", "draws", "fit_with_bands", "intervals",
     "new_counts", "panels", "rates", "running_coverage", "show",
 ]  # fmt: skip

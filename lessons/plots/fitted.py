@@ -9,7 +9,7 @@ from statsmodels.genmod.generalized_linear_model import GLMResults
 
 from lessons.arguments import as_level, one_of
 from lessons.bounds import deviance_rise, profile, wald
-from lessons.fitted import fitted
+from lessons.fitted import Fitted, fitted
 from lessons.intervals import mean_intervals, prediction_intervals
 from lessons.plots.style import DATA, MEAN, PREDICTION, jitter, label, panels, styled
 
@@ -19,7 +19,7 @@ MOST_POINTS = 1000
 @styled
 def counts(data: pd.DataFrame, x: str, y: str, ax: Axes | None = None) -> Axes:
     """Plot counts against a predictor, nudged so that equal points do not hide each other."""
-    ax = ax or panels()[0]
+    ax, x, y = ax or panels()[0], one_of("column", x, data), one_of("column", y, data)
     shown = data.iloc[:: len(data) // (MOST_POINTS + 1) + 1]
     ax.plot(shown[x], jitter(shown[y]), "o", color=DATA, alpha=0.7, markeredgewidth=0, ms=8)
     ax.set(xlabel=label(x), ylabel=label(y), title=f"{label(y)}, in {len(data):,} rows")
@@ -39,7 +39,7 @@ def band_table(
         values = column.drop_duplicates().sort_values().to_numpy()
     elif values is None:
         values = np.linspace(column.min(), column.max(), 81)
-    new = pd.DataFrame(own.typical() | (at or {}) | {x: values})
+    new = pd.DataFrame(own.typical(at) | {x: values})
     table = mean_intervals(fit, new, level=level)
     if own.fits.family != "quasipoisson":
         table[["least", "most"]] = prediction_intervals(fit, new, level=level)[["lower", "upper"]]
@@ -109,24 +109,17 @@ def fit_with_bands(
     """
     kept = {"both": "mu lower upper least most", "mean": "mu lower upper", "curve": "mu"}
     table = band_table(fit, x, at=at, level=level).filter(kept[one_of("show", show, kept)].split())
-    own = fitted(fit)
-    return data_and_bands(own.data, own.response, table, level, len(own.typical()) == 1, ax)
+    return data_and_bands(fitted(fit), table, level, ax)
 
 
 @styled
-def data_and_bands(
-    data: pd.DataFrame,
-    count: str,
-    table: pd.DataFrame,
-    level: float,
-    points: bool,
-    ax: Axes | None = None,
-) -> Axes:
-    """Plot a ``band_table``, with the counts if ``points`` says that they compare with it."""
+def data_and_bands(own: Fitted, table: pd.DataFrame, level: float, ax: Axes | None = None) -> Axes:
+    """Plot a ``band_table``, with the counts unless other predictors or an exposure set them apart."""
+    data, count = own.data.assign(**{own.response: own.model.endog}), own.response
     ax, x = bands(table, level, ax), str(table.index.name)
     drawn = table.drop(columns=["eta", "eta_se"], errors="ignore").to_numpy()
     top = drawn[np.isfinite(drawn)].max()
-    if points:
+    if len(own.typical()) == 1:
         grouped = table.index.dtype == object
         across = data[x]
         if grouped:
@@ -153,7 +146,8 @@ def deviance(
     ax, own, level = ax or panels()[0], fitted(fit), as_level(level)
     c, cutoff = own.term(term), own.fits.critical(level) ** 2
     (estimate,), (se,) = own.fits.estimate(c[None])
-    left, right = span or (estimate - 3 * se, estimate + 3 * se)
+    reach = (np.sqrt(cutoff) + 1) * se
+    left, right = span or (estimate - reach, estimate + reach)
     values = np.linspace(left, right, 150)
     ax.plot(values, deviance_rise(own.fits, c, values), color=MEAN)
     ax.plot(values, ((values - estimate) / se) ** 2, "--", color=DATA)
@@ -161,7 +155,12 @@ def deviance(
     for find, name, look, colour in [(profile, "Profile", "o-", MEAN), (wald, "Wald", "s--", DATA)]:
         ax.plot(find(own.fits, c[None], level)[0], [cutoff] * 2, look[0], color=colour, ms=9)
         ax.plot([], [], look, color=colour, label=name)
-    ax.set(xlabel=f"Slope for {term}", ylabel="Rise in deviance", ylim=(0, 8), xlim=(left, right))
+    ax.set(
+        xlabel=f"Slope for {term}",
+        ylabel="Rise in deviance",
+        ylim=(0, max(8, 1.2 * cutoff)),
+        xlim=(left, right),
+    )
     ax.set_title("Each interval ends where its curve crosses the cutoff")
     ax.legend(loc="lower right")
     return ax

@@ -46,7 +46,7 @@ def running_coverage(covers: Any, level: float = 0.95, ax: Axes | None = None) -
     ax.xaxis.set_major_formatter("{x:,.0f}")
     ax.tick_params(which="minor", labelbottom=False)
     ax.yaxis.set_major_formatter(PercentFormatter(1, 0))
-    ax.legend(loc="lower right")
+    ax.legend(loc="lower left")
     return ax
 
 

@@ -61,7 +61,7 @@ def profile_and_wald() -> Slider:
         )
         return f"First {rows} rows, {level:.0%} intervals for the slope: profile {profile}; Wald {wald}."
 
-    return Slider(draw, level=levels(), rows=IntSlider(8, min=6, max=31, description="Rows"))
+    return Slider(draw, level=levels(), rows=IntSlider(31, min=6, max=31, description="Rows"))
 
 
 def mean_at() -> Slider:

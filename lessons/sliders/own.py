@@ -9,6 +9,7 @@ from statsmodels.genmod.generalized_linear_model import GLMResults
 
 from lessons import plots
 from lessons.fitted import fitted
+from lessons.plots.fitted import data_and_bands
 from lessons.report import describe_row, plain
 from lessons.sliders.mechanism import Slider, levels, steps
 
@@ -32,18 +33,15 @@ def explore(fit: GLMResults, x: str, at: dict[str, Any] | None = None) -> Slider
     'Where Eucs is 12, the mean of Mi'
     """
     own, usual = fitted(fit), plots.band_table(fit, x, at=at)
-    held, grouped, values = own.typical() | (at or {}), own.is_grouped(x), list(usual.index)
+    held, grouped, values = own.typical(at), own.is_grouped(x), list(usual.index)
     if not grouped:  # stop only at values that the data has
-        values = sorted(set(own.data[x].quantile(np.linspace(0, 1, 101), interpolation="nearest")))
+        values = sorted({held[x], *own.data[x].quantile(np.linspace(0, 1, 101), "lower")})
     curve_at = cache(lambda level: plots.band_table(fit, x, at=at, level=level))
     stops_at = cache(lambda level: plots.band_table(fit, x, values, at, level))
-    points = len(held) == 1
-    limits = plots.data_and_bands(own.data, own.response, usual, 0.95, points).axis()
+    limits = data_and_bands(own, usual, 0.95).axis()
 
     def draw(ax: Axes, stop: int, level: float) -> str:
-        plots.data_and_bands(own.data, own.response, curve_at(level), level, points, ax).axis(
-            limits
-        )
+        data_and_bands(own, curve_at(level), level, ax).axis(limits)
         row = stops_at(level).iloc[stop]
         ax.axvline(stop if grouped else values[stop], color="black", linewidth=1)
         ax.set_title(f"At {plain(values[stop])}, the mean is {plain(row['mu'], 3)}")

@@ -77,7 +77,7 @@ def overdispersion() -> Slider:
         left.fill_between(data["x"], low, high, facecolor=(plots.PREDICTION, 0.35), step="mid")
         left.plot(data["x"], data["mu"], color=plots.TRUTH)
         left.plot(data["x"], data["y"], "o", color=plots.DATA, alpha=0.7, mew=0)
-        left.set(xlim=(-3, 3), ylim=(-0.2, 7), xlabel="Predictor", ylabel="Count / mean")
+        left.set(xlim=(-3, 3), ylim=(-0.2, 7), xlabel="Predictor", ylabel="Count, in means")
         left.set_title("One dataset, and Poisson's range")
         plots.rates({"Poisson": poisson, "Negative\nbinomial": negbin}, ax=right)
         right.set(title="Slope intervals that cover", xlabel="Coverage (dashed: 95%)")
