@@ -75,12 +75,12 @@ def races() -> Iterator[Race]:
             notebook = nbformat.v4.new_notebook(cells=[*map(nbformat.v4.new_code_cell, sources)])
             notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python"}
             nbformat.write(notebook, Path(home, "my-notebooks", f"{name}.ipynb"))
-            with chromium(height=1800) as page:
+            with chromium(height=1300) as page:
                 open_notebook(page, address, f"{name}.ipynb")
                 run_all(page)
                 page.wait_for_timeout(2000)
                 page.evaluate(WATCH)
-                keys = ["ArrowRight", "ArrowLeft"] * 6
+                keys = ["ArrowRight", "ArrowLeft"] * 10
                 times = [[key_press(page, cell, key) for cell in (0, 1)] for key in keys]
                 ours, theirs = map(median, zip(*times, strict=True))
                 work = f"Slider `{name}` (lag after a drag: {lag_after_a_drag(page):.2f} s)"

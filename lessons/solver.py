@@ -202,7 +202,7 @@ def guess_nearby(batch: Batch, beta: Array) -> Array:
         return beta
     mu = batch.mu(beta)
     powers = design.products.T @ (mu.T * design.products)  # moments of order 2 to 4
-    cov = inverse(powers[None, :p, :p])[0]
+    cov = np.linalg.inv(powers[:p, :p] + 1e-9 * powers[0, 0] * np.eye(p))
     second, third = cov @ powers[:p, p:] / 2, cov @ powers[p:, p:].reshape(p, -1) / 6
     d = first = cov @ (batch.observed - design.sums(mu)).T
     first *= (first**2).sum(axis=0) < design.longest_row**-2  # or too far for the series

@@ -152,9 +152,7 @@ class Function(Exercise):
         except (Exception, SystemExit) as error:
             return not_yet(f"On new data, your function stopped: {type(error).__name__}: {error}")
         if all(result is None or result is ... for result in given):
-            return Feedback(
-                False, "No answer yet: the function returns nothing. End it with return."
-            )
+            return Feedback(False, "No answer yet: the function returns no result.")
 
         def agrees(function: Callable[..., Any]) -> bool:
             pairs = zip(map(as_numbers, given), map(np.ravel, results(function)), strict=True)

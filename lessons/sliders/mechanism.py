@@ -2,6 +2,7 @@
 
 import html
 import io
+import zlib
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -78,6 +79,8 @@ class Slider(widgets.VBox):
             control.style.description_width = "initial"
             if control.style.has_trait("handle_color"):
                 control.style.handle_color = MEAN  # white on white is lost on a projector
+            # An echo of each move only keeps other browsers in step, and it delays the picture.
+            control._value_metadata = control._index_metadata = {"echo_update": False}
             control.observe(self.redraw, "value")
         if seeded:
             row.append(widgets.Button(description="Draw anew"))
@@ -123,7 +126,7 @@ class Slider(widgets.VBox):
             canvas.figure.draw_artist(artist)
         png = io.BytesIO()
         pixels = PIL.Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
-        pixels.save(png, "png", compress_level=1)
+        pixels.save(png, "png", compress_level=1, compress_type=zlib.Z_RLE)
         return png.getvalue()
 
     def _reseed(self, _: Any) -> None:
