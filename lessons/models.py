@@ -139,6 +139,11 @@ def _checked_table(
         used[exposure] = columns.as_exposure(data[exposure])
     table = pd.DataFrame(used)
     missing = table.isna()
+    if len(table) and missing.all().any():
+        raise ValueError(
+            f"Every value of {listed(table.columns[missing.all()])} is missing. Fill it in, or "
+            "choose another column."
+        )
     kept = ~missing.to_numpy().any(axis=1)
     if missing.any(axis=None):
         tell(

@@ -168,6 +168,7 @@ def test_odd_column_names(table, name):
         ("y ~ sqrt(x - 2)", {}, "nan in row 0"),
         ("y ~ x + z", {"z": range(2, 17, 2)}, "'x', 'z' are collinear"),
         ("y ~ x + z", {"z": 3}, "'z' is the same in every row"),
+        ("y ~ x", {"x": np.nan}, "Every value of 'x' is missing"),
         ("y ~ x", {"y": 0}, "All counts in 'y' are 0"),
         ("y ~ x", {"y": [True, False] * 4}, "True and False"),
         ("y ~ x * t * w", {}, "8 rows for 8 coefficients"),
