@@ -63,6 +63,10 @@ class Fitted:
             raise ValueError("New rows need a fit made from a formula. Use fit_counts or smf.glm.")
         return columns_used(spec, list(self.data))
 
+    def inputs(self) -> list[str]:
+        """Return the columns that a new row needs: the predictors and the exposure."""
+        return list(dict.fromkeys(self.predictors() + ([self.exposure] if self.exposure else [])))
+
     @property
     def response(self) -> str:
         """The column of counts."""
@@ -76,7 +80,7 @@ class Fitted:
 
     def typical(self, at: dict[str, Any] | None = None) -> dict[str, Any]:
         """Return each predictor and the exposure: as in ``at``, or its commonest or median value."""
-        names = self.predictors() + ([self.exposure] if self.exposure else [])
+        names = self.inputs()
         at = {one_of("predictor", name, names): value for name, value in (at or {}).items()}
         usual = {
             name: self.data[name].mode().iloc[0]
@@ -98,8 +102,7 @@ class Fitted:
                 "This fit has an offset or exposure that is not a column of its data, so its value "
                 'at new rows is unknown. Use fit_counts(..., exposure="column").'
             )
-        predictors = self.predictors()
-        needed = dict.fromkeys(predictors + ([self.exposure] if self.exposure else []))
+        predictors, needed = self.predictors(), self.inputs()
         if faulty := [name for name in needed if list(new).count(name) != 1]:
             raise ValueError(
                 f"The new rows need one column for {listed(faulty)}, which the fit uses. They have "
@@ -203,7 +206,7 @@ def fitted(fit: Any) -> Fitted:
             "This fit is not at the maximum of its likelihood: it is constrained, or it did not "
             "converge. Use lessons.fit_counts(...)."
         )
-    return Fitted(model, fits, basis, data, _exposure_column(data, model))
+    return Fitted(model, fits, basis, data, _exposure_column(data, batch.offset))
 
 
 def _fitted_rows(model: GLM) -> pd.DataFrame:
@@ -237,10 +240,10 @@ def _not_plain_poisson(results: Any) -> str | None:
     return None
 
 
-def _exposure_column(data: pd.DataFrame, model: GLM) -> str | None:
+def _exposure_column(data: pd.DataFrame, offset: Array | None) -> str | None:
     """Return the one column whose log is a plain fit's offset, if there is one."""
-    parts = [part for part in (model.offset, model.exposure) if part is not None]
-    numbers = data.select_dtypes("number").astype(float)
-    effort = np.exp(np.sum(parts, axis=0)) if parts else np.nan
+    if offset is None:
+        return None
+    numbers, effort = data.select_dtypes("number").astype(float), np.exp(offset[0])
     matches = [name for name, column in numbers.items() if np.allclose(column, effort, 1e-12, 0)]
     return str(matches[0]) if len(matches) == 1 else None

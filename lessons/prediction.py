@@ -11,7 +11,7 @@ from lessons.bounds import unbounded, zero_groups
 from lessons.fits import Fits, draw_counts, fit_batch
 from lessons.solver import CEILING, Array, Batch, guess_nearby, pick, solve
 
-LARGEST_COUNT = 1e15  # a float holds every whole number up to here; a bound past it is infinite
+LARGEST_BOUND = 1e15  # a float holds every whole number up to here; a bound past it is infinite
 
 # An average over any smooth distribution is a weighted sum over these quantiles of it.
 _SCORES = np.linspace(-5.5, 5.5, 23)
@@ -66,10 +66,10 @@ def mixture_quantile(share: Array, eta: Array, se: Array, alpha: Array, df: floa
     while i.size:
         enough = cdf(k[i], i) >= share[i]
         above[i[enough]], below[i[~enough]] = k[i[enough]], k[i[~enough]]
-        i = i[(above[i] - below[i] > 1) & (below[i] < LARGEST_COUNT)]
+        i = i[(above[i] - below[i] > 1) & (below[i] < LARGEST_BOUND)]
         middle = np.floor((below[i] + above[i]) / 2)
         down = np.maximum(middle, above[i] - stride[i])
-        up = np.minimum(np.minimum(middle, below[i] + stride[i]), LARGEST_COUNT)
+        up = np.minimum(np.minimum(middle, below[i] + stride[i]), LARGEST_BOUND)
         k[i] = np.where(above[i] == k[i], down, up)
         stride[i] *= 3
     return above
@@ -135,7 +135,7 @@ def bootstrap(
         return middle(next_counts(refits, c[block], offset[block], stream), level)
 
     bounds = in_blocks(work, len(c), draws)
-    bounds[bounds > LARGEST_COUNT] = np.inf
+    bounds[bounds > LARGEST_BOUND] = np.inf
     return _mend_zero_groups(bounds, fits, c, offset, level)
 
 

@@ -108,6 +108,13 @@ def coverage_study(
     return pd.DataFrame(in_blocks(work, n_datasets, cells), columns=columns)
 
 
+def slope_bounds(x: Array, y: Array, family: str = "negbin") -> Array:
+    """Return the 95% profile bounds of the slope on x, for each row of counts in y."""
+    design, basis = standardised(np.column_stack([np.ones_like(x), x]))
+    fits = fit_batch(Batch(design, y), family)
+    return bounds.profile(fits, np.tile(basis[1], (len(y), 1)), 0.95)
+
+
 def cluster_study(
     n_datasets: int, *, sites: int = 20, visits: int = 10, seed: int | None = None
 ) -> pd.DataFrame:
@@ -136,11 +143,6 @@ def cluster_study(
     n_datasets, key = whole_number("n_datasets", n_datasets), generator(seed).integers(2**63)
     sites, visits = whole_number("sites", sites, 4, 1000), whole_number("visits", visits, 1, 1000)
     x = np.linspace(-1, 1, sites)
-
-    def slope_bounds(x: Array, y: Array) -> Array:
-        design, basis = standardised(np.column_stack([np.ones_like(x), x]))
-        fits = fit_batch(Batch(design, y), "negbin")
-        return bounds.profile(fits, np.tile(basis[1], (len(y), 1)), 0.95)
 
     def work(block: Array) -> Array:
         rng = np.random.default_rng([key, block[0]])

@@ -8,6 +8,7 @@ import statsmodels.api as sm
 import statsmodels.formula.api as smf
 
 import lessons
+from tools import browser
 
 
 @pytest.fixture(scope="session")
@@ -40,12 +41,14 @@ def table():
 
 
 @pytest.fixture
-def lab_page(tmp_path):
-    """A browser, and the address of a course started in tmp_path."""
-    from tools import browser
-
+def needs_chromium():
     if browser.CHROMIUM is None:
         reason = "needs Chromium: install it, or set CHROMIUM to its path"
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture
+def lab_page(needs_chromium, tmp_path):
+    """A browser, and the address of a course started in tmp_path."""
     with browser.course(tmp_path) as address, browser.chromium() as page:
         yield page, address

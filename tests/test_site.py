@@ -1,6 +1,5 @@
 """The website, built from the saved notebooks and read from a folder with no network."""
 
-import os
 import re
 import shutil
 import subprocess
@@ -15,7 +14,7 @@ from nbformat import v4
 import lessons
 from lessons import plots, sliders
 from lessons.exercises import catalogue
-from tools.browser import CHROMIUM, chromium
+from tools.browser import chromium
 from tools.site import ROOT, build
 
 NOTEBOOKS = sorted(path.stem for path in (ROOT / "notebooks").glob("*.ipynb"))
@@ -30,10 +29,7 @@ def site(tmp_path_factory):
 
 
 @pytest.fixture
-def page():
-    if CHROMIUM is None:
-        reason = "needs Chromium: install it, or set CHROMIUM to its path"
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+def page(needs_chromium):
     with chromium() as page:
         page.set_default_timeout(30_000)
         yield page

@@ -119,7 +119,7 @@ def data_and_bands(own: Fitted, table: pd.DataFrame, level: float, ax: Axes | No
     ax, x = bands(table, level, ax), str(table.index.name)
     drawn = table.drop(columns=["eta", "eta_se"], errors="ignore").to_numpy()
     top = drawn[np.isfinite(drawn)].max()
-    if len(own.typical()) == 1:
+    if len(own.inputs()) == 1:
         grouped = table.index.dtype == object
         across = data[x]
         if grouped:

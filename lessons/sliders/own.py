@@ -32,11 +32,11 @@ def explore(fit: GLMResults, x: str, at: dict[str, Any] | None = None) -> Slider
     >>> sliders.explore(fit, "Eucs").sentence[:32]
     'Where Eucs is 12, the mean of Mi'
     """
-    own, usual = fitted(fit), plots.band_table(fit, x, at=at)
+    curve_at = cache(lambda level: plots.band_table(fit, x, at=at, level=level))
+    own, usual = fitted(fit), curve_at(0.95)
     held, grouped, values = own.typical(at), own.is_grouped(x), list(usual.index)
     if not grouped:  # stop only at values that the data has
         values = sorted({held[x], *own.data[x].quantile(np.linspace(0, 1, 101), "lower")})
-    curve_at = cache(lambda level: plots.band_table(fit, x, at=at, level=level))
     stops_at = cache(lambda level: plots.band_table(fit, x, values, at, level))
     limits = data_and_bands(own, usual, 0.95).axis()
 

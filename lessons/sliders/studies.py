@@ -11,13 +11,13 @@ import pandas as pd
 from matplotlib.axes import Axes
 from scipy import stats
 
-from lessons import bounds, plots
+from lessons import plots
 from lessons.blocks import CELLS, in_blocks
-from lessons.fits import draw_counts, fit_batch, standardised
+from lessons.fits import draw_counts
 from lessons.scoring import coverage
-from lessons.simulations import coverage_study
+from lessons.simulations import coverage_study, slope_bounds
 from lessons.sliders.mechanism import Slider, steps
-from lessons.solver import Array, Batch
+from lessons.solver import Array
 
 
 def sample_size() -> Slider:
@@ -58,10 +58,7 @@ def overdispersion() -> Slider:
         mu = mean * np.exp(slope * x)
         rng = np.random.default_rng([seed, n, int(mean), int(100 * alpha)])
         y = draw_counts(rng, mu, alpha, (runs, n))
-        design, basis = standardised(np.column_stack([np.ones(n), x]))
-        c = np.tile(basis[1], (runs, 1))
-        fits = [fit_batch(Batch(design, y), family) for family in ("poisson", "negbin")]
-        results = [coverage(slope, *bounds.profile(fit, c, 0.95).T) for fit in fits]
+        results = [coverage(slope, *slope_bounds(x, y, f).T) for f in ("poisson", "negbin")]
         return pd.DataFrame({"x": x, "mu": mu / mean, "y": y[0] / mean}), results
 
     def prepare(block: Array) -> Array:
